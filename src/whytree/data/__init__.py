@@ -1,0 +1,1 @@
+"""A user's frame or file becomes a schema and encoded columns."""

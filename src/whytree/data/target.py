@@ -1,0 +1,191 @@
+"""The target and the weights: labels of any type become class numbers, and come back in their own type."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whytree.data import limits
+from whytree.data.raw import (
+    Coded,
+    Floats,
+    as_array,
+    coded_narwhals,
+    coded_pandas,
+    factorize,
+    is_pandas,
+    open_table,
+)
+from whytree.data.schema import DECLARED_ORDER, level_text
+from whytree.errors import DataError
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """What is predicted. `classes` is None for a number."""
+
+    name: str
+    classes: NDArray[Any] | None = None
+
+    @property
+    def n_classes(self) -> int:
+        """Zero for a number."""
+        return 0 if self.classes is None else len(self.classes)
+
+    @cached_property
+    def labels(self) -> list[Any]:
+        """The classes as Python values."""
+        if self.classes is None:
+            return []
+        return (self.classes.astype("datetime64[us]") if self.classes.dtype.kind == "M" else self.classes).tolist()
+
+    @cached_property
+    def class_names(self) -> list[str]:
+        return [level_text(label) for label in self.labels]
+
+
+def learn_classes(y: Any) -> tuple[Target, Floats]:
+    """The classes, and each row's class number."""
+    name, y = _one_column(y)
+    if type(y) is np.ndarray and y.dtype.kind in "biu" and len(y) and 0 <= y.min() <= y.max() < limits.MAX_CLASSES:
+        # Small whole numbers are the usual labels of big tables, and need neither hashing nor pandas.
+        numbers = y.astype(np.intp, copy=False)
+        occurs = np.bincount(numbers) > 0
+        return Target(name, np.flatnonzero(occurs).astype(y.dtype)), (np.cumsum(occurs) - 1.0)[numbers]
+
+    column, dtype = _coded_labels(y)
+    _refuse_missing(name, column.codes < 0)
+    present = np.flatnonzero(np.bincount(column.codes, minlength=len(column.distinct))).tolist()
+    labels = column.distinct
+    if column.order == "values" and any(isinstance(label, float | complex) and not _whole(label) for label in labels):
+        raise DataError(
+            f'Unknown label type: continuous. The target "{name}" holds numbers that are not whole. '
+            "Use a regressor, or turn them into text if they are classes."
+        )
+    remedy = "If it is a quantity, use a regressor."
+    limits.check_limit(len(present), limits.MAX_CLASSES, f'The target "{name}" has {{}} classes', remedy)
+    if column.order in ("values", "sorted"):
+        try:
+            present.sort(key=labels.__getitem__)
+        except TypeError:
+            present.sort(key=lambda code: (type(labels[code]).__name__, str(labels[code])))
+    numbers = np.zeros(len(labels))
+    numbers[present] = np.arange(len(present))
+    return Target(name, label_array([labels[code] for code in present], dtype)), numbers[column.codes]
+
+
+def _whole(number: float | complex) -> bool:
+    return isinstance(number, float) and number.is_integer()
+
+
+def _coded_labels(y: Any) -> tuple[Coded, np.dtype[Any] | None]:
+    """The labels, and their NumPy type if they have one."""
+    if isinstance(y, np.ndarray):
+        return factorize(y), None if y.dtype.kind == "O" else y.dtype
+    if is_pandas(y, "Series"):
+        dtype = y.dtype if isinstance(y.dtype, np.dtype) and y.dtype.kind != "O" else None
+        return coded_pandas(y, y.name in y.attrs.get(DECLARED_ORDER, ())), dtype
+    return coded_narwhals(y), y.head(1).to_numpy().dtype if y.dtype.is_integer() else None
+
+
+def label_array(labels: list[Any], dtype: np.dtype[Any] | None = None) -> NDArray[Any]:
+    if dtype is None and {type(label) for label in labels} in ({bool}, {int}, {float}):
+        return np.array(labels)
+    # Filled one by one, since NumPy would unpack labels that are tuples.
+    array = np.fromiter(labels, dtype=object, count=len(labels))
+    return array if dtype is None else array.astype(dtype)
+
+
+def learn_numbers(y: Any) -> tuple[Target, Floats]:
+    """The target of a regression."""
+    name, y = _one_column(y)
+    values = _as_floats(y, f'The target "{name}"', "Use a classifier if it holds classes.")
+    _refuse_missing(name, np.isnan(values))
+    if len(values) and np.abs(values).max() > limits.MAX_TARGET:
+        raise DataError(f'The target "{name}" holds infinity or a value past ±{limits.MAX_TARGET:g}. Rescale it.')
+    return Target(name), values
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    if isinstance(sample_weight, int | float):
+        sample_weight = np.full(n_rows, sample_weight)
+    weights = _as_floats(sample_weight, "sample_weight", "Weights are numbers, zero or more.")
+    if weights.shape != (n_rows,):
+        raise DataError(f"sample_weight has the shape {weights.shape}; expected one weight a row: ({n_rows},).")
+    unusable = np.flatnonzero(~((weights >= 0) & (weights <= limits.MAX_WEIGHT)))
+    if len(unusable):
+        raise DataError(
+            f"sample_weight is {weights[unusable[0]]} at position {unusable[0]}. "
+            f"Weights are numbers from 0 to {limits.MAX_WEIGHT:g}."
+        )
+    return weights
+
+
+def _as_floats(values: Any, subject: str, remedy: str) -> Floats:
+    if is_pandas(values, "Series"):
+        values = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.to_numpy(object, na_value=np.nan)
+    array = np.asarray(values)
+    if array.dtype.kind == "c":
+        raise DataError("Complex data not supported.")
+    if array.dtype.kind in "Mm":
+        raise DataError(f"{subject} holds dates or durations. Turn it into a number, such as days.")
+    try:
+        return np.array(array, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{subject} must hold numbers ({error}). {remedy}") from None
+
+
+def _one_column(y: Any) -> tuple[str, Any]:
+    """The target's name, and the target as a 1D array, a pandas series or a narwhals series."""
+    if y is None:
+        raise DataError("A tree requires y to be passed, but the target y is None.")
+    if hasattr(y, "tocsr"):
+        raise DataError("A sparse target is not supported. Pass one label for each row.")
+    if hasattr(y, "columns"):
+        _refuse_many_outputs(open_table(y).n_columns)
+        y = y.iloc[:, 0] if is_pandas(y, "DataFrame") else y[getattr(y, "column_names", y.columns)[0]]
+    if is_pandas(y, "Categorical", "Index"):
+        import pandas as pd
+
+        y = pd.Series(y)
+    name = getattr(y, "name", None)
+    name = name if isinstance(name, str) and name else "y"
+    if is_pandas(y, "Series"):
+        return name, y
+    if hasattr(y, "null_count"):
+        import narwhals as nw
+        import pyarrow as pa
+
+        return name, nw.from_native(pa.chunked_array([y]) if isinstance(y, pa.Array) else y, series_only=True)
+    array = as_array(y)
+    if array.ndim == 2:
+        from sklearn.exceptions import DataConversionWarning
+
+        _refuse_many_outputs(array.shape[1])
+        message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
+        warnings.warn(message, DataConversionWarning, stacklevel=2)
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise DataError(f"y should be a 1d array with one label for each row, got the shape {array.shape}.")
+    return name, array
+
+
+def _refuse_many_outputs(n_outputs: int) -> None:
+    if n_outputs != 1:
+        raise DataError(
+            f"y has {n_outputs} columns, and multi-output trees are not supported. Fit a tree for each column, "
+            "for instance with scikit-learn's MultiOutputClassifier or MultiOutputRegressor."
+        )
+
+
+def _refuse_missing(name: str, missing: NDArray[np.bool_]) -> None:
+    if missing.any():
+        raise DataError(
+            f'The target "{name}" is missing (NaN) in {int(missing.sum()):,} row(s), the first at position '
+            f"{int(missing.argmax())}. Drop those rows."
+        )
