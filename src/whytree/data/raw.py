@@ -100,7 +100,9 @@ def _open_array(array: NDArray[Any]) -> RawTable:
         )
     matrix = array.astype(np.float64, copy=False) if array.dtype.kind in "fiu" else None
     n_rows, n_columns = array.shape
-    return RawTable(None, n_rows, n_columns, lambda i: from_array(array[:, i]), lambda i: factorize(array[:, i]), matrix)
+    return RawTable(
+        None, n_rows, n_columns, lambda i: from_array(array[:, i]), lambda i: factorize(array[:, i]), matrix
+    )
 
 
 def from_array(values: NDArray[Any]) -> RawColumn:

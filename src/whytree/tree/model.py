@@ -1,0 +1,125 @@
+"""A fitted model: a schema, and one tree, one ruleset or a vote of several."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whytree.data.raw import Floats, Integers
+from whytree.data.schema import Schema
+from whytree.data.table import Table
+from whytree.data.target import Target
+from whytree.errors import ParameterError
+from whytree.tree.decision import Decision
+from whytree.tree.nodes import Record
+from whytree.tree.prediction import tree_answers, tree_labels, tree_leaves
+from whytree.tree.ruleset import RuleSet
+from whytree.tree.tree import Tree
+
+Member = Tree | RuleSet
+
+
+class ComplexityRow(Record, frozen=True):
+    """One size of tree in cost-complexity pruning. The errors are relative to the root's."""
+
+    cp: float
+    n_splits: int
+    n_leaves: int
+    error: float
+    cv_error: float | None = None
+    cv_standard_error: float | None = None
+
+
+class Origin(Record, frozen=True):
+    """How a model was made: enough to name it and to repeat the fit. Prediction reads none of it."""
+
+    algorithm: str  # as people write it, such as "C4.5"
+    estimator: str = ""
+    parameters: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies it)
+    seed: int | None = None  # what `random_state` came to
+    notes: tuple[str, ...] = ()  # what a reader of the tree should know, such as a shortcut that was taken
+    complexity_table: tuple[ComplexityRow, ...] = ()
+    binned_columns: tuple[int, ...] = ()  # cut only at quantiles
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """With several members, each gives its class a vote as large as its confidence, and `decision` reads the shares."""
+
+    schema: Schema
+    target: Target
+    members: tuple[Member, ...]
+    origin: Origin
+    decision: Decision = field(default_factory=Decision)
+
+    def tree(self, member: int = 0) -> Tree:
+        """The tree, or one of the trees that vote."""
+        if not 0 <= member < len(self.members):
+            raise ParameterError(f"There is no tree {member}: they are numbered from 0 to {len(self.members) - 1}.")
+        tree = self.members[member]
+        if not isinstance(tree, Tree):
+            raise ParameterError("This model is a set of rules and has no tree. Use rules(), or fit without ruleset.")
+        return tree
+
+    def answers(self, table: Table, n_threads: int = 1) -> Floats:
+        """Rows × classes of probabilities, or rows × 1 of numbers."""
+        if len(self.members) == 1:
+            (member,) = self.members
+            if isinstance(member, Tree):
+                return tree_answers(member, table, n_threads)
+            return member.judge(table).probabilities
+        votes, rows = np.zeros((len(table), self.target.n_classes)), np.arange(len(table))
+        for member in self.members:
+            labels, strength = cast_vote(member, table, n_threads)
+            votes[rows, labels] += strength
+        return votes / votes.sum(axis=1, keepdims=True)
+
+    def labels(self, table: Table, n_threads: int = 1) -> Integers:
+        """Each row's class number."""
+        if len(self.members) > 1:
+            return self.decision.choose(self.answers(table, n_threads))
+        (member,) = self.members
+        return tree_labels(member, table, n_threads) if isinstance(member, Tree) else member.judge(table).labels
+
+    def predict(self, table: Table, n_threads: int = 1) -> NDArray[Any]:
+        if self.target.classes is None:
+            return self.answers(table, n_threads)[:, 0]
+        return self.target.classes.take(self.labels(table, n_threads))
+
+    def leaves(self, table: Table, n_threads: int = 1) -> Integers:
+        """The node (or rule) that answers each row; with several members, a column for each."""
+        found = [
+            tree_leaves(member, table, n_threads) if isinstance(member, Tree) else member.judge(table).rule
+            for member in self.members
+        ]
+        return found[0] if len(found) == 1 else np.column_stack(found)
+
+    @property
+    def n_leaves(self) -> int:
+        """Leaves or rules, over all members."""
+        return sum(member.n_leaves if isinstance(member, Tree) else len(member.rules) for member in self.members)
+
+    @property
+    def depth(self) -> int:
+        """The most questions that any path or rule asks."""
+        return max(
+            len(member.levels) - 1
+            if isinstance(member, Tree)
+            else max((len(rule.conditions) for rule in member.rules), default=0)
+            for member in self.members
+        )
+
+    def importances(self) -> Floats:
+        """Each column's share of the gain. They add up to 1, or are all 0 if nothing was split."""
+        earned = np.maximum(np.sum([member.importances(len(self.schema.columns)) for member in self.members], 0), 0)
+        return earned / (earned.sum() or 1)
+
+
+def cast_vote(member: Member, table: Table, n_threads: int = 1) -> tuple[Integers, Floats]:
+    """The class that a member votes for in each row, and the size of its vote."""
+    if isinstance(member, RuleSet):
+        verdict = member.judge(table)
+        return verdict.labels, verdict.strength
+    labels = tree_labels(member, table, n_threads)
+    return labels, tree_answers(member, table, n_threads)[np.arange(len(table)), labels]

@@ -1,0 +1,184 @@
+"""Kernels that send rows down a tree, in growing and in prediction alike. See `Routes` for the arrays.
+
+They check no bounds: a tree from a file is validated before it gets here. Indexes in the hot loops are unsigned,
+which spares Numba's test for a negative index.
+"""
+
+import numpy as np
+from numba import njit
+
+from whytree.data.raw import Floats, Integers
+from whytree.tree.nodes import SHARE
+
+FIRST_SPLIT, LAST_SPLIT, N_BRANCHES, MISSING = range(4)
+KIND, COLUMN, FIRST_KEY, LAST_KEY = range(4)
+CUTS, STRICT_CUTS, LEVELS, LINEAR = range(4)
+UNPLACED = -1
+
+# A node of the plain form, which is one cut and two branches; `hop` holds the rest of what such a node needs.
+HOP_COLUMN, HOP_CHILD, HOP_MISSING = range(3)
+BLOCK = 128  # rows that move down together, so that their loads overlap
+
+
+@njit(cache=True, nogil=True)
+def _linear_branch(cells: Floats, at: int, column_step: int, keys: Floats, first: int, last: int, n: int) -> int:
+    best, best_score = 0, -np.inf
+    for branch in range(n):
+        score = keys[first + branch]
+        term = first + n
+        while term < last:
+            value = cells[at + int(keys[term]) * column_step]
+            n_scores = int(keys[term + 2])
+            if np.isnan(value) or (n_scores > 0 and value < 0):
+                value = keys[term + 1]
+            elif n_scores > 0:
+                value = keys[term + 3 + int(value)]
+            score += keys[term + 3 + n_scores + branch] * value
+            term += 3 + n_scores + n
+        if score > best_score:
+            best, best_score = branch, score
+    return best
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _look_up(value: float, kind: int, first: int, last: int, keys: Floats, branches: Integers) -> int:
+    """The branch of a value under a split on cuts or levels, or UNPLACED."""
+    if np.isnan(value) or first == last:
+        return UNPLACED
+    low, size = first, last - first
+    while size > 1:
+        half = size >> 1
+        key = keys[np.uint64(low + half - 1)]
+        low += half * ((key < value) | ((key == value) & (kind == STRICT_CUTS)))
+        size -= half
+    if kind == LEVELS and keys[np.uint64(low)] != value:
+        return UNPLACED
+    return branches[np.uint64(low)]
+
+
+@njit(cache=True, nogil=True)
+def choose_branch(
+    cells: Floats, at: int, column_step: int, nodes: Integers, splits: Integers, keys: Floats, branches: Integers,
+    node: int,
+) -> tuple[int, int]:  # fmt: skip
+    """The branch (or SHARE or STAY) for the row whose first cell is `at`, and which split decided.
+
+    That is 0 for the main split, 1 for the first surrogate and so on, or UNPLACED if none did.
+    """
+    for split in range(nodes[node, FIRST_SPLIT], nodes[node, LAST_SPLIT]):
+        kind, first, last = splits[split, KIND], splits[split, FIRST_KEY], splits[split, LAST_KEY]
+        if kind == LINEAR:
+            return _linear_branch(cells, at, column_step, keys, first, last, nodes[node, N_BRANCHES]), 0
+        branch = _look_up(cells[at + splits[split, COLUMN] * column_step], kind, first, last, keys, branches)
+        if branch != UNPLACED:
+            return branch, split - nodes[node, FIRST_SPLIT]
+    return nodes[node, MISSING], UNPLACED
+
+
+@njit(cache=True, nogil=True)
+def branch_rows(
+    cells: Floats, row_step: int, column_step: int, nodes: Integers, splits: Integers, keys: Floats,
+    branches: Integers, starts: Integers, rows: Integers, weights: Floats, taken: Integers, missing_weight: Floats,
+) -> None:  # fmt: skip
+    """One step for rows that are grouped by node: fill `taken` with branches, and weigh what the main split missed."""
+    for node in range(len(nodes)):
+        if nodes[node, N_BRANCHES] == 0:
+            continue
+        split = nodes[node, FIRST_SPLIT]
+        kind, first, last = splits[split, KIND], splits[split, FIRST_KEY], splits[split, LAST_KEY]
+        offset = splits[split, COLUMN] * column_step
+        start, end = np.uint64(starts[node]), np.uint64(starts[node + 1])
+        if kind == CUTS and last - first == 2:
+            # Kept apart and free of branches, so that many cache misses are in flight at once.
+            cut, below, above = keys[first], branches[first], branches[first + 1]
+            for position in range(start, end):
+                value = cells[np.uint64(rows[position] * row_step + offset)]
+                taken[position] = (value <= cut) * (below + 1) + (value > cut) * (above + 1) + UNPLACED
+        else:
+            for position in range(start, end):
+                value = np.nan if kind == LINEAR else cells[np.uint64(rows[position] * row_step + offset)]
+                taken[position] = _look_up(value, kind, first, last, keys, branches)
+        for position in range(start, end):
+            if taken[position] == UNPLACED:
+                at = rows[position] * row_step
+                taken[position], by = choose_branch(cells, at, column_step, nodes, splits, keys, branches, node)
+                if by != 0:
+                    missing_weight[node] += weights[position]
+
+
+@njit(cache=True, nogil=True)
+def descend(
+    cells: Floats, row_step: int, column_step: int, nodes: Integers, splits: Integers, keys: Floats,
+    branches: Integers, first_child: Integers, hop: Integers, hop_cut: Floats, begin: int, end: int, reached: Integers,
+) -> None:  # fmt: skip
+    """Move each row down until it is at a leaf, stays, or is to be shared out."""
+    moving = np.empty(BLOCK, np.int64)
+    waiting = np.empty(BLOCK, np.int64)
+    for block in range(begin, end, BLOCK):
+        n_waiting = min(BLOCK, end - block)
+        for index in range(n_waiting):
+            waiting[index] = block + index
+            reached[block + index] = 0
+        while n_waiting:
+            # One general step for the rows at other nodes, then branch-free steps while the nodes are plain.
+            n_moving = 0
+            for index in range(n_waiting):
+                row = waiting[index]
+                node = reached[row]
+                while hop[node, HOP_COLUMN] < 0 and nodes[node, N_BRANCHES]:
+                    branch, _ = choose_branch(cells, row * row_step, column_step, nodes, splits, keys, branches, node)
+                    if branch < 0:
+                        break
+                    node = first_child[node] + branch
+                reached[row] = node
+                moving[n_moving] = row
+                n_moving += hop[node, HOP_COLUMN] >= 0
+            n_waiting = n_moving
+            for index in range(n_moving):
+                waiting[index] = moving[index]
+            while n_moving:
+                kept = np.uint64(0)
+                for turn in range(np.uint64(n_moving)):
+                    mover = np.uint64(moving[turn])
+                    here = np.uint64(reached[mover])
+                    value = cells[np.uint64(np.int64(mover) * row_step + hop[here, HOP_COLUMN] * column_step)]
+                    child = hop[here, HOP_CHILD] + (
+                        (value > hop_cut[here]) | (np.isnan(value) & hop[here, HOP_MISSING])
+                    )
+                    reached[mover] = child
+                    moving[kept] = mover
+                    kept += np.uint64(hop[np.uint64(child), HOP_COLUMN] >= 0)
+                n_moving = int(kept)
+
+
+@njit(cache=True, nogil=True)
+def share_out(
+    cells: Floats, row_step: int, column_step: int, nodes: Integers, splits: Integers, keys: Floats,
+    branches: Integers, first_child: Integers, share: Floats, reached: Integers, starts: Integers, ends: Integers,
+    parts: Floats,
+) -> None:  # fmt: skip
+    """List where each row ends, from left to right, and what part of it ends there.
+
+    Fills `starts`, and as much of `ends` and `parts` as fits; `starts[-1]` tells how much room they need.
+    """
+    pending, pending_part = np.empty(len(nodes), np.int64), np.empty(len(nodes))
+    n_ends = 0
+    for row in range(len(reached)):
+        pending[0], pending_part[0], n_pending = reached[row], 1.0, 1
+        while n_pending:
+            n_pending -= 1
+            node, part = pending[n_pending], pending_part[n_pending]
+            branch, _ = choose_branch(cells, row * row_step, column_step, nodes, splits, keys, branches, node)
+            if branch >= 0:
+                pending[n_pending] = first_child[node] + branch
+                n_pending += 1
+            elif branch == SHARE:
+                for child in range(first_child[node] + nodes[node, N_BRANCHES] - 1, first_child[node] - 1, -1):
+                    if share[child] > 0:
+                        pending[n_pending], pending_part[n_pending] = child, part * share[child]
+                        n_pending += 1
+            else:
+                if n_ends < len(ends):
+                    ends[n_ends], parts[n_ends] = node, part
+                n_ends += 1
+        starts[row + 1] = n_ends

@@ -1,0 +1,204 @@
+"""One fitted tree, as flat arrays."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whytree.data.raw import Floats, Integers
+from whytree.tree.decision import Decision
+from whytree.tree.nodes import SHARE, LinearSplit, Node, Rival, Stop
+from whytree.tree.routes import ADJUSTED, Routes
+from whytree.tree.routing import COLUMN, FIRST_SPLIT, KIND, LAST_SPLIT, LINEAR
+
+N_RIVALS = 3
+_WHOLE = ("n_rows", "stop", "grown_as")
+_REAL = ("weight", "variance", "impurity", "share", "missing_weight", "gain", "score", "complexity")
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Each array has an entry for each node, with the meaning that `Node` gives it.
+
+    Nodes are numbered breadth first. So a node's children are neighbours, and come after it: a forward loop meets
+    parents first, a backward loop meets children first, and nothing needs recursion.
+    """
+
+    routes: Routes
+    n_rows: Integers
+    weight: Floats
+    counts: Floats  # nodes × classes; no columns in a regression
+    answer: Floats  # nodes × classes; one column in a regression
+    variance: Floats
+    impurity: Floats
+    share: Floats
+    missing_weight: Floats
+    gain: Floats
+    score: Floats
+    rival_columns: Integers  # nodes × N_RIVALS; -1 where there are fewer
+    rival_scores: Floats
+    stop: Integers
+    complexity: Floats
+    grown_as: Integers
+    impurity_name: str = "gini"
+    score_name: str = "gain"
+    decision: Decision = field(default_factory=Decision)
+    # C5.0's reported probabilities: (n·p + the root's answer) / (n + 1). The class is still chosen from p.
+    smoothed: bool = False
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the cached views out of a pickle."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @property
+    def n_children(self) -> Integers:
+        return self.routes.n_branches
+
+    @cached_property
+    def is_leaf(self) -> NDArray[np.bool_]:
+        return self.n_children == 0
+
+    @property
+    def n_leaves(self) -> int:
+        return int(self.is_leaf.sum())
+
+    @cached_property
+    def first_child(self) -> Integers:
+        return 1 + np.cumsum(self.n_children) - self.n_children
+
+    @cached_property
+    def parent(self) -> Integers:
+        """-1 for the root."""
+        return np.concatenate([[-1], np.repeat(np.arange(len(self)), self.n_children)])
+
+    @cached_property
+    def levels(self) -> list[slice]:
+        """The nodes at each depth."""
+        levels, start, end = [], 0, 1
+        while start < end:
+            levels.append(slice(start, end))
+            start, end = end, int(self.first_child[end - 1] + self.n_children[end - 1])
+        return levels
+
+    @cached_property
+    def depth(self) -> Integers:
+        return np.repeat(np.arange(len(self.levels)), [level.stop - level.start for level in self.levels])
+
+    @cached_property
+    def label(self) -> Integers:
+        """The class that each node predicts."""
+        return self.decision.choose(self.answer)
+
+    @cached_property
+    def support(self) -> Floats:
+        """The weight behind each node's answer, which for an empty node is its parent's."""
+        return np.where(self.weight > 0, self.weight, self.weight[self.parent])
+
+    @cached_property
+    def shares_rows(self) -> bool:
+        return bool((self.routes.missing == SHARE).any())
+
+    def children(self, node: int) -> range:
+        first = int(self.first_child[node])
+        return range(first, first + int(self.n_children[node]))
+
+    def path(self, node: int) -> list[int]:
+        """The nodes from the root down to this one."""
+        path = [node]
+        while path[-1]:
+            path.append(int(self.parent[path[-1]]))
+        return path[::-1]
+
+    def depth_first(self, max_depth: int | None = None) -> Iterator[int]:
+        """The nodes in reading order: each before its children, and those from left to right."""
+        pending = [0]
+        while pending:
+            node = pending.pop()
+            yield node
+            if max_depth is None or self.depth[node] < max_depth:
+                pending.extend(reversed(self.children(node)))
+
+    def sum_over_leaves(self, values: NDArray[Any]) -> Floats:
+        """For each node, the sum of `values` over the leaves of its subtree."""
+        sums = np.where(self.is_leaf, values, 0.0)
+        for level in reversed(self.levels[1:]):
+            np.add.at(sums, self.parent[level], sums[level])
+        return sums
+
+    def cut(self, new_leaves: NDArray[np.bool_], reason: Stop = Stop.PRUNED) -> "Tree":
+        """The tree with these nodes made leaves. The nodes that remain are numbered afresh."""
+        new_leaves = new_leaves & ~self.is_leaf
+        if not new_leaves.any():
+            return self
+        kept = np.ones(len(self), bool)
+        for level in self.levels[1:]:
+            parents = self.parent[level]
+            kept[level] = kept[parents] & ~new_leaves[parents]
+        arrays = {name: value[kept] for name, value in self.__getstate__().items() if isinstance(value, np.ndarray)}
+        arrays["stop"][new_leaves[kept]] = reason
+        return replace(self, routes=self.routes.with_leaves(new_leaves).take(kept), **arrays)
+
+    def importances(self, n_columns: int) -> Floats:
+        """The gain that each column earned, as a main split and, discounted, as a surrogate."""
+        routes, inner = self.routes, np.flatnonzero(~self.is_leaf)
+        main = routes.nodes[inner, FIRST_SPLIT]
+        linear = routes.splits[main, KIND] == LINEAR
+        earned = np.zeros(n_columns)
+        np.add.at(earned, routes.splits[main[~linear], COLUMN], self.gain[inner[~linear]])
+        for node in inner[linear].tolist():
+            question = routes.question(node)
+            assert question is not None and isinstance(question.split, LinearSplit)
+            terms = question.split.terms
+            earned[[term.column for term in terms]] += self.gain[node] / len(terms)
+        n_splits = routes.nodes[inner, LAST_SPLIT] - main
+        for rank in range(1, n_splits.max(initial=0)):
+            surrogate = main[n_splits > rank] + rank
+            credit = self.gain[inner[n_splits > rank]] * routes.notes[surrogate, ADJUSTED]
+            np.add.at(earned, routes.splits[surrogate, COLUMN], credit)
+        return earned
+
+    def node(self, index: int) -> Node:
+        rivals = zip(self.rival_columns[index].tolist(), self.rival_scores[index].tolist(), strict=True)
+        return Node(
+            n_rows=int(self.n_rows[index]),
+            counts=tuple(self.counts[index].tolist()),
+            answer=tuple(self.answer[index].tolist()),
+            question=self.routes.question(index),
+            children=tuple(self.children(index)),
+            rivals=tuple(Rival(column, score) for column, score in rivals if column >= 0),
+            stop=Stop(self.stop[index]),
+            grown_as=int(self.grown_as[index]),
+            **{name: getattr(self, name).item(index) for name in _REAL},
+        )
+
+    @cached_property
+    def nodes(self) -> tuple[Node, ...]:
+        return tuple(self.node(index) for index in range(len(self)))
+
+    @classmethod
+    def from_nodes(cls, nodes: Sequence[Node], root: int = 0, **settings: Any) -> "Tree":
+        """The tree that hangs from `root`. The nodes may come in any order, and are numbered afresh."""
+        ordered = [nodes[root]]
+        for node in ordered:  # the list grows as the loop runs
+            ordered.extend(nodes[child] for child in node.children)
+        rival_columns, rival_scores = np.full((len(ordered), N_RIVALS), -1), np.zeros((len(ordered), N_RIVALS))
+        for index, node in enumerate(ordered):
+            for rank, rival in enumerate(node.rivals[:N_RIVALS]):
+                rival_columns[index, rank], rival_scores[index, rank] = rival.column, rival.score
+        arrays: dict[str, Any] = {
+            name: np.array([getattr(node, name) for node in ordered], np.int64 if name in _WHOLE else np.float64)
+            for name in (*_WHOLE, *_REAL, "counts", "answer")
+        }
+        routes = Routes.of_questions([node.question for node in ordered])
+        return cls(routes, rival_columns=rival_columns, rival_scores=rival_scores, **arrays, **settings)
+
+    @cached_property
+    def hops(self) -> tuple[Integers, Floats]:
+        """The plain nodes, as `descend` takes them: a column (-1 if the node is not plain), a child and a cut."""
+        return self.routes.plain_cuts(self.first_child)
