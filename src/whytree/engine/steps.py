@@ -1,0 +1,197 @@
+"""The typed steps in which an algorithm tells how it decided. The renderers of lessons know these and nothing else.
+
+There are four steps: `Sentence`, `Formula`, `Grid` and `Section`. They hold values and never formatted numbers, so
+that each format rounds and escapes for itself, and JSON keeps every digit:
+
+    str       text, a user's or ours; always shown as it is, never read as markup
+    int       a whole number: 1,024
+    float     a score, shown to the lesson's decimal places: 0.940
+    Count     a weight of rows, which may be fractional: 9 or 3.38
+    Exact     a value from the data, a threshold or an option, shown with the digits that it needs: 77.5
+    Share     a part of a whole: 64.3%
+    PValue    a probability held as its logarithm, so that it cannot underflow: 0.031 or 3.53 × 10⁻⁴⁰⁷
+    tuple     several values in a row: 9, 5
+    None      an empty cell
+
+Write signs in our own text as Unicode (χ², α, ≤, ×, −, √, →); each format sets them properly.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Count:
+    value: float
+
+
+@dataclass(frozen=True)
+class Exact:
+    value: float
+    text: str = ""  # how to write it, where the number alone does not tell: a date, or a rounded threshold
+
+
+@dataclass(frozen=True)
+class Share:
+    value: float  # from 0 to 1
+
+
+@dataclass(frozen=True)
+class PValue:
+    log: float  # the natural logarithm
+
+    @property
+    def value(self) -> float:
+        return math.exp(self.log)
+
+
+Number = int | float | Count | Exact | Share | PValue
+Value = str | Number | tuple["Value", ...] | None
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """A quantity by name, such as `α` or `gain(outlook)`. It serves in definitions, and has no value."""
+
+    name: str
+    subject: str = ""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A function that is not spelt out, such as `U(1, 6)` or `C(5, 2)`, with what it comes to."""
+
+    name: str
+    arguments: tuple["Expression", ...]
+    value: float
+
+
+@dataclass(frozen=True)
+class MoreTerms:
+    """The end of a sum that is too long to show, and what those terms add up to."""
+
+    n_terms: int
+    value: float
+
+
+Operator = Literal["sum", "product", "fraction", "negative", "power", "log2", "ln", "sqrt", "abs", "min", "max"]
+
+
+@dataclass(frozen=True)
+class Operation:
+    """Build these with the functions below. The renderers put in the brackets."""
+
+    operator: Operator
+    operands: tuple["Expression", ...]
+
+
+Expression = Number | Symbol | Call | MoreTerms | Operation
+
+
+def total(*terms: Expression) -> Expression:
+    return Operation("sum", terms) if len(terms) > 1 else terms[0] if terms else 0
+
+
+def negative(term: Expression) -> Expression:
+    return Operation("negative", (term,))
+
+
+def difference(first: Expression, *others: Expression) -> Expression:
+    return total(first, *map(negative, others))
+
+
+def product(*factors: Expression) -> Expression:
+    return Operation("product", factors)
+
+
+def fraction(above: Expression, below: Expression) -> Expression:
+    return Operation("fraction", (above, below))
+
+
+def power(base: Expression, exponent: Expression) -> Expression:
+    return Operation("power", (base, exponent))
+
+
+def function(name: Literal["log2", "ln", "sqrt", "abs", "min", "max"], *arguments: Expression) -> Expression:
+    return Operation(name, arguments)
+
+
+_ARITHMETIC: dict[Operator, Callable[..., float]] = {
+    "sum": lambda *terms: math.fsum(terms),
+    "product": lambda *factors: math.prod(factors),
+    "fraction": lambda above, below: above / below,
+    "negative": lambda term: -term,
+    "power": math.pow,
+    "log2": math.log2,
+    "ln": math.log,
+    "sqrt": math.sqrt,
+    "abs": abs,
+    "min": lambda *values: min(values),
+    "max": lambda *values: max(values),
+}
+
+
+def evaluate(expression: Expression) -> float:
+    """What a reader with a calculator gets; NaN if there is a symbol in it. Tests hold each formula to this."""
+    if isinstance(expression, Operation):
+        operands = [evaluate(operand) for operand in expression.operands]
+        return math.nan if any(map(math.isnan, operands)) else _ARITHMETIC[expression.operator](*operands)
+    if isinstance(expression, Symbol):
+        return math.nan
+    return float(getattr(expression, "value", expression))  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """Our words, with `{name}` wherever a value goes. A user's text belongs in `values`, never in the template."""
+
+    template: str
+    values: dict[str, Value] = field(default_factory=dict)
+    conclusion: bool = False  # the outcome of the steps before it, which is made to stand out
+
+
+def say(template: str, /, **values: Any) -> Sentence:
+    """`say("{column} gains {gain}.", column="outlook", gain=0.2467)`"""
+    return Sentence(template, values)
+
+
+def conclude(template: str, /, **values: Any) -> Sentence:
+    return Sentence(template, values, conclusion=True)
+
+
+@dataclass(frozen=True)
+class Formula:
+    """`quantity(subject) = expression = value`, such as `gain(outlook) = 0.940 − 0.694 = 0.247`.
+
+    The value is the one that the fit used, and the expression shows where it comes from. Without a value the formula
+    is a definition; without an expression it states a number.
+    """
+
+    quantity: str
+    subject: str = ""
+    expression: Expression | None = None
+    value: Number | None = None
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table. Columns of text line up on the left, and columns of numbers on the right."""
+
+    caption: str
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Value]]
+    marked: Sequence[int] = ()  # the positions of the rows that won
+    n_left_out: int = 0  # rows that are not listed
+
+
+@dataclass(frozen=True)
+class Section:
+    """Steps under a heading, such as the working for one column."""
+
+    title: str
+    steps: Sequence["Step"]
+
+
+Step = Sentence | Formula | Grid | Section
