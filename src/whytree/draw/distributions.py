@@ -1,0 +1,177 @@
+"""The small chart in a node: how its column is spread among the rows that reach it, and where it is cut."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from whytree.data.raw import Floats, Integers
+from whytree.data.schema import Column, level_text, to_datetime
+from whytree.data.table import Table
+from whytree.draw.colouring import Colouring
+from whytree.draw.palette import BORDER, INK, MUTED, class_colour
+from whytree.draw.shapes import Box, Label, Line, Piece, Shape
+from whytree.draw.typeset import shortened, text_width
+from whytree.tree.nodes import SHARE, CutSplit, LevelSplit, LinearSplit
+from whytree.tree.routing import branch_rows
+from whytree.tree.tree import Tree
+from whytree.tree.words import number_text, printable
+
+N_BINS, MOST_LEVELS = 26, 40
+HEIGHT, TYPE = 42, 9
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Encoded rows with their targets (class numbers, or the numbers themselves) and weights."""
+
+    table: Table
+    y: Floats
+    weights: Floats
+
+
+def rows_at_nodes(tree: Tree, table: Table, last: int) -> Iterator[tuple[int, Integers, Floats]]:
+    """The nodes before `last` that rows reach, each with those rows and the part of each that comes."""
+    waiting = {0: (np.arange(len(table)), np.ones(len(table)))}
+    for node in range(last):
+        if node not in waiting:
+            continue
+        rows, parts = waiting.pop(node)
+        yield node, rows, parts
+        if tree.is_leaf[node] or tree.first_child[node] >= last:
+            continue
+        taken, starts = np.empty(len(rows), np.int64), np.array([0, len(rows)])
+        branch_rows(*table.cells, *tree.routes.take([node]).arrays, starts, rows, parts, taken, np.zeros(1))
+        for branch, child in enumerate(tree.children(node)):
+            its_parts = parts * np.where(taken == SHARE, tree.share[child], taken == branch)
+            if (comes := its_parts > 0).any():
+                waiting[child] = rows[comes], its_parts[comes]
+
+
+@dataclass(frozen=True)
+class _Bins:
+    """Bars, in fractions of the chart's width."""
+
+    of_rows: Integers  # -1 for a row in no bar
+    spans: list[tuple[float, float]]
+    cuts: list[float]
+    names: list[str]  # one for each bar, or none
+    ends: tuple[str, ...] = ()
+
+
+def _number_bins(values: Floats, split: CutSplit, column: Column) -> _Bins | None:
+    """Each interval is divided evenly, so that no bar straddles a cut."""
+    present = np.isfinite(values)
+    if not split.cuts or not present.any():
+        return None
+    bounds = [min(float(values[present].min()), split.cuts[0]), *split.cuts]
+    bounds.append(max(float(values[present].max()), split.cuts[-1]))
+    low, span = bounds[0] / 2, bounds[-1] / 2 - bounds[0] / 2  # halved, or the largest floats would overflow
+    if not span:
+        return None
+    places = [(bound / 2 - low) / span for bound in bounds]
+    intervals = np.searchsorted(split.cuts, values, "right" if split.strict else "left")
+    of_rows, spans, marks = np.full(len(values), -1), [], [0.0]
+    room = 1 + sum(max(0, 1 / N_BINS - (end - start)) for start, end in pairwise(places))
+    for interval, (start, end) in enumerate(pairwise(places)):
+        inside, count = present & (intervals == interval), max(1, round((end - start) * N_BINS))
+        within = ((values[inside] / 2 - low) / span - start) / (end - start or 1)
+        of_rows[inside] = len(spans) + np.clip((within * count).astype(int), 0, count - 1)
+        marks.append(marks[-1] + max(end - start, 1 / N_BINS) / room)  # a narrow interval still gets one whole bar
+        spans += pairwise(np.linspace(marks[-2], marks[-1], count + 1).tolist())
+    if column.kind == "date":
+        ends = tuple(to_datetime(end).date().isoformat() for end in (bounds[0], bounds[-1]))
+    else:
+        ends = tuple(number_text(end, 4) for end in (bounds[0], bounds[-1]))
+    return _Bins(of_rows, spans, marks[1:-1], [], ends)
+
+
+def _level_bins(values: Floats, split: LevelSplit, column: Column) -> _Bins | None:
+    """The commonest levels, grouped by branch."""
+    counts = np.bincount(values[values >= 0].astype(int), minlength=len(column.levels))
+    common = sorted(zip(split.branches, split.codes, strict=True), key=lambda pair: -counts[pair[1]])[:MOST_LEVELS]
+    shown = sorted((branch, code) for branch, code in common if counts[code])
+    if not shown:
+        return None
+    bar_of = np.full(len(column.levels) + 1, -1)
+    bar_of[[code for _, code in shown]] = np.arange(len(shown))
+    step = 1 / len(shown)
+    return _Bins(
+        bar_of[np.where(values >= 0, values, -1).astype(int)],
+        [((index + 0.14) * step, (index + 0.86) * step) for index in range(len(shown))],
+        [index * step for index in range(1, len(shown)) if shown[index][0] != shown[index - 1][0]],
+        [printable(level_text(column.levels[code])) for _, code in shown],
+    )
+
+
+def _linear_bins(values: Floats, split: LinearSplit) -> _Bins | None:
+    """Two branches compare one sum with one cut. More have no one number line."""
+    if len(split.intercepts) != 2:
+        return None
+    total = np.zeros(len(values))
+    for term in split.terms:
+        cells = values[:, term.column]
+        if term.level_scores:
+            cells = np.append(term.level_scores, np.nan)[np.where(cells >= 0, cells, -1).astype(int)]
+        total += (term.coefficients[1] - term.coefficients[0]) * np.where(np.isnan(cells), term.fill, cells)
+    return _number_bins(total, CutSplit(0, (split.intercepts[0] - split.intercepts[1],), (0, 1)), Column("", "number"))
+
+
+@dataclass(frozen=True)
+class Distribution:
+    bins: _Bins
+    stacks: list[list[tuple[float, str]]]  # for each bar, its weights and their colours, from the bottom
+
+    def chart(self, width: float) -> Piece:
+        shapes: list[Shape] = []
+        scale = (HEIGHT - 4) / (max(sum(weight for weight, _ in stack) for stack in self.stacks) or 1)
+        for (start, end), stack in zip(self.bins.spans, self.stacks, strict=True):
+            top = float(HEIGHT)
+            for weight, colour in stack:
+                top -= weight * scale
+                shapes.append(Box(start * width + 0.3, top, (end - start) * width - 0.6, weight * scale, colour))
+        shapes.append(Line(((0, HEIGHT + 0.5), (width, HEIGHT + 0.5)), BORDER))
+        shapes += [Line(((cut * width, 0), (cut * width, HEIGHT + 3)), INK, 1.2, True) for cut in self.bins.cuts]
+        labels = self._axis(width, HEIGHT + TYPE + 4)
+        return Piece(width, HEIGHT + (TYPE + 6 if labels else 3), shapes + labels)
+
+    def _axis(self, width: float, y: float) -> list[Shape]:
+        names, ends = self.bins.names, self.bins.ends
+        if ends and sum(text_width(end, TYPE) for end in ends) < width - 6:
+            return [Label(0, y, ends[0], TYPE, MUTED), Label(width, y, ends[1], TYPE, MUTED, anchor="end")]
+        if not names or (room := width / len(names) - 3) < min(34, max(text_width(name, TYPE) for name in names)):
+            return []
+        return [
+            Label((start + end) / 2 * width, y, shortened(name, room, TYPE), TYPE, MUTED, anchor="middle")
+            for (start, end), name in zip(self.bins.spans, names, strict=True)
+        ]
+
+
+def distributions(tree: Tree, data: Rows, last: int) -> dict[int, Distribution]:
+    """The charts of the nodes before `last`. Bars are stacked by class, or coloured by their mean target."""
+    found, colouring, columns = {}, Colouring(tree), data.table.schema.columns
+    for node, rows, parts in rows_at_nodes(tree, data.table, last):
+        if (question := tree.routes.question(node)) is None:
+            continue
+        split = question.split
+        if isinstance(split, LinearSplit):
+            bins = _linear_bins(data.table.values[rows], split)
+        elif isinstance(split, LevelSplit):
+            bins = _level_bins(data.table.values[rows, split.column], split, columns[split.column])
+        else:
+            bins = _number_bins(data.table.values[rows, split.column], split, columns[split.column])
+        if bins is None:
+            continue
+        stacks = []
+        y, weights = data.y[rows], data.weights[rows] * parts
+        for index in range(len(bins.spans)):
+            inside = (bins.of_rows == index) & (weights > 0)
+            if colouring.has_classes or not inside.any():
+                counts = np.bincount(y[inside].astype(int), weights[inside])
+                stacks.append([(counts.item(each), class_colour(each)) for each in np.flatnonzero(counts).tolist()])
+            else:
+                mean = float(np.average(y[inside], weights=weights[inside]))
+                stacks.append([(float(weights[inside].sum()), colouring.of_value(mean))])
+        found[node] = Distribution(bins, stacks)
+    return found

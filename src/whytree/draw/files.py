@@ -1,0 +1,49 @@
+"""A picture in the format that a file's name asks for."""
+
+import os
+from pathlib import Path
+
+from whytree.data.table import Table
+from whytree.draw.distributions import Rows
+from whytree.draw.picture import model_picture
+from whytree.draw.svg import picture_svg
+from whytree.draw.wording import Look
+from whytree.errors import ParameterError
+from whytree.saving import write_atomically
+from whytree.tree.model import Model
+
+FORMATS = ("svg", "png", "pdf", "html")
+
+
+def check_picture_path(path: str | os.PathLike[str]) -> str:
+    """The format that the path's suffix names."""
+    file_format = Path(path).suffix.lower().removeprefix(".")
+    if file_format not in FORMATS:
+        raise ParameterError(f'Cannot tell how to draw "{os.fspath(path)}". End its name in .svg, .png, .pdf or .html.')
+    return file_format
+
+
+def write_picture(
+    model: Model,
+    path: str | os.PathLike[str],
+    *,
+    max_depth: int | None = None,
+    left_to_right: bool = False,
+    member: int = 0,
+    data: Rows | None = None,
+    row: Table | None = None,
+) -> None:
+    """Write the picture. A page holds every member and every node, and opens at `member`, folded at `max_depth`."""
+    file_format, look = check_picture_path(path), Look(max_depth, left_to_right)
+    content: str | bytes
+    if file_format == "html":
+        from whytree.draw.report.page import report_html
+
+        content = report_html(model, look, member, data=data, row=row)
+    elif file_format == "svg":
+        content = picture_svg(model_picture(model, look, member, data, row))
+    else:
+        from whytree.draw.canvas import picture_bytes
+
+        content = picture_bytes(model_picture(model, look, member, data, row), file_format)
+    write_atomically(path, content)

@@ -1,0 +1,120 @@
+"""A whole picture: title, legend, and a tree or a ruleset."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from whytree.data.table import Table
+from whytree.draw.cards import Cards
+from whytree.draw.distributions import Rows, distributions, rows_at_nodes
+from whytree.draw.layout import GAP, arrange
+from whytree.draw.legend import legend_entries
+from whytree.draw.marks import NORMAL
+from whytree.draw.palette import INK, MUTED, tint
+from whytree.draw.rule_cards import rule_cards
+from whytree.draw.shapes import FADED, Box, Picture, Piece, flowed
+from whytree.draw.typeset import paragraph
+from whytree.draw.wording import Look, member_name, model_title, plural
+from whytree.errors import DataError, ParameterError
+from whytree.tree.model import Member, Model
+from whytree.tree.ruleset import RuleSet
+from whytree.tree.tree import Tree
+from whytree.tree.words import printable, rows_text
+
+MARGIN = 18
+MAX_NODES = 100_000
+
+
+def chosen_member(model: Model, member: int) -> Member:
+    if not 0 <= member < len(model.members):
+        raise ParameterError(f"There is no member {member}: they are numbered from 0 to {len(model.members) - 1}.")
+    return model.members[member]
+
+
+def shown_levels(tree: Tree, max_depth: int | None) -> list[slice]:
+    levels = tree.levels[: None if max_depth is None else max_depth + 1]
+    if levels[-1].stop > MAX_NODES:
+        raise ParameterError(
+            f"There are {levels[-1].stop:,} nodes to draw; the limit is {MAX_NODES:,}. "
+            f"Limit the depth to {depth_that_fits(tree, MAX_NODES)} or less."
+        )
+    return levels
+
+
+def depth_that_fits(tree: Tree, n_nodes: int) -> int:
+    """The greatest depth limit that leaves no more than so many nodes."""
+    return sum(level.stop <= n_nodes for level in tree.levels) - 1
+
+
+def model_picture(
+    model: Model, look: Look, member: int = 0, data: Rows | None = None, row: Table | None = None
+) -> Picture:
+    """One member of the model. `data` adds a chart to each question, and `row` picks out its path."""
+    chosen = chosen_member(model, member)
+    if row is not None and len(row) != 1:
+        raise DataError(f"A picture highlights one row, and {len(row):,} were given. Pass X.iloc[[i]] or X[i : i + 1].")
+    if isinstance(chosen, Tree):
+        body, legend, notes = _tree_body(model, chosen, look, data, row)
+    else:
+        body, legend, notes = _rules_body(model, chosen, look, row)
+    if len(model.members) > 1:
+        notes[0] = f"This is {member_name(model, member)} (the first is 0): {notes[0]}"
+    if row is not None:
+        answer = printable(model.target.class_names[model.labels(row)[0]]) if model.target.n_classes else None
+        notes.append(f"The model's answer for the highlighted row is {answer or look.number(model.predict(row)[0])}.")
+
+    width = min(max(body.width, 380), 1100)
+    title = paragraph(model_title(model), width, 15, bold=True, most_lines=2)
+    caption = paragraph(" ".join(notes), width, NORMAL, MUTED, most_lines=6)
+    key = flowed(legend, width, 16, 5)
+    pieces = [title.at(MARGIN, MARGIN - 4), caption.at(MARGIN, MARGIN - 2 + title.height)]
+    top = MARGIN + title.height + caption.height + 5
+    pieces += [replace(entry, role="legend").at(MARGIN, top) for entry in key.pieces]
+    top += key.height + 18
+    width = max(body.width, title.width, caption.width, key.width)
+    pieces += [piece.at(MARGIN + (width - body.width) / 2, top) for piece in body.pieces]
+    return Picture(width + 2 * MARGIN, top + body.height + MARGIN, pieces, f"{model_title(model)}. {' '.join(notes)}")
+
+
+def _highlighted(piece: Piece, lit: bool) -> Piece:
+    if not lit or not piece.shapes:
+        return piece.faded()
+    frame, *rest = piece.shapes
+    assert isinstance(frame, Box)
+    return replace(
+        piece, shapes=[frame._replace(border=INK, border_width=1.8), *rest], role=f"{piece.role} whytree-lit"
+    )
+
+
+def _tree_body(
+    model: Model, tree: Tree, look: Look, data: Rows | None, row: Table | None
+) -> tuple[Picture, list[Piece], list[str]]:
+    levels = shown_levels(tree, look.max_depth)
+    last = levels[-1].stop
+    charts = distributions(tree, data, last) if data else {}
+    cards = Cards(model, tree, look, charts)
+    blocks = cards.blocks(last)
+    if row is not None:
+        path = {node for node, _, _ in rows_at_nodes(tree, row, last)}
+        for node, block in enumerate(blocks):
+            lit = node in path
+            block.card, block.answer = _highlighted(block.card, lit), _highlighted(block.answer, lit)
+            colour = cards.colouring.of_node(node) if lit else tint(block.edge.colour, FADED)
+            block.edge = block.edge._replace(colour=colour)
+    notes = [f"{rows_text(tree.weight[0])}, {plural(tree.n_leaves, 'leaf', 'leaves')}, depth {len(tree.levels) - 1}."]
+    if last < len(tree):
+        hidden = f"{plural(len(tree) - last, 'node')}, with {plural(int(tree.is_leaf[last:].sum()), 'leaf', 'leaves')}"
+        notes.append(f"Drawn to depth {look.max_depth}, which hides {hidden}.")
+    return arrange(blocks, levels, look.left_to_right), legend_entries(model, tree, cards.routes, bool(charts)), notes
+
+
+def _rules_body(
+    model: Model, ruleset: RuleSet, look: Look, row: Table | None
+) -> tuple[Picture, list[Piece], list[str]]:
+    cards = rule_cards(model, ruleset, look)
+    if row is not None:
+        matched = [bool(rule.matches(row)[0]) for rule in ruleset.rules]
+        cards = [_highlighted(card, lit) for card, lit in zip(cards, [*matched, not any(matched)], strict=True)]
+    across = max(2, int(np.sqrt(len(cards))))
+    note = f"{plural(len(ruleset.rules), 'rule')}. Every rule that a row meets votes, with its confidence."
+    return flowed(cards, across * (cards[0].width + GAP), GAP, GAP), legend_entries(model, ruleset, (), False), [note]

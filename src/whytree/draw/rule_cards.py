@@ -1,0 +1,39 @@
+"""How a ruleset looks: a card for each rule, and one for the default class."""
+
+from whytree.draw.marks import LARGE, NORMAL, SMALL, bar, framed
+from whytree.draw.palette import BORDER, INK, MUTED, class_colour, tint
+from whytree.draw.shapes import Box, Piece, stacked
+from whytree.draw.typeset import paragraph
+from whytree.draw.wording import Look, signed_text
+from whytree.tree.model import Model
+from whytree.tree.ruleset import RuleSet
+from whytree.tree.words import count_text, printable, rows_text, share_text
+
+WIDTH, MOST_LEVELS = 220, 12
+
+
+def rule_cards(model: Model, ruleset: RuleSet, look: Look) -> list[Piece]:
+    """The cards in the rules' order, with the default last."""
+
+    def card(name: str, conditions: list[str], label: int, foot: list[tuple[float, Piece]]) -> Piece:
+        colour = class_colour(label)
+        parts = [(0.0, paragraph(name, WIDTH, SMALL, MUTED))]
+        parts += [(2, paragraph(text, WIDTH, NORMAL, INK, most_lines=8)) for text in conditions]
+        parts.append((4, paragraph(f"→ {printable(model.target.class_names[label])}", WIDTH, LARGE, bold=True)))
+        content = stacked(parts + foot)
+        content.width = WIDTH
+        frame = Box(0, 0, 0, 0, tint(colour, 0.1 * look.filled), 7 * look.rounded, colour, dashed=not foot)
+        return framed(content, frame, "node")
+
+    cards = []
+    for number, rule in enumerate(ruleset.rules):
+        texts = [signed_text(condition, model.schema, most_levels=MOST_LEVELS) for condition in rule.conditions]
+        texts = [f"{'and' if index else 'if'} {text}" for index, text in enumerate(texts)] or ["always"]
+        figures = (
+            f"{rows_text(rule.cover)}, {count_text(rule.errors)} wrong",
+            f"confidence {share_text(rule.confidence)}, lift {rule.lift:.2f}",
+        )
+        confidence = bar([(rule.confidence, class_colour(rule.label)), (1 - rule.confidence, BORDER)], WIDTH)
+        foot = [(4.0, confidence), *((2.0, paragraph(line, WIDTH, SMALL, MUTED)) for line in figures)]
+        cards.append(card(f"Rule {number}", texts, rule.label, foot))
+    return [*cards, card("Default", ["if no rule applies"], ruleset.default, [])]
