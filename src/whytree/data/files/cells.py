@@ -1,0 +1,92 @@
+"""A file's cells under their names: what each format's reader gives, before any column has a type."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from whytree.data import limits
+from whytree.data.raw import Integers
+
+Array = Any  # an Arrow array, whole or in chunks
+Mask = NDArray[np.bool_]
+
+_PADDING = " \t\n\r\0\xa0\u2007\u202f\u200b\u3000\ufeff"
+
+
+@dataclass
+class Remarks:
+    """Notes say what was decided. Doubts say what may be wrong, and reach the user as warnings."""
+
+    notes: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A column is text, with "" for an empty cell, or has a type that the format gave it."""
+
+    names: list[str]
+    columns: list[Array]
+    lines: Integers  # for each row, its place in the file, counted from 1
+    unit: str = "line"
+    delimiter: str | None = None
+    typed: bool = False  # the format has types, so what it calls text is not searched for numbers or dates
+    declared_order: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.lines[row]}"
+
+
+def is_text(column: Array) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def trim(texts: Array) -> Array:
+    return pc.utf8_trim(texts, _PADDING)
+
+
+def trim_text(text: str) -> str:
+    return text.strip(_PADDING)
+
+
+def to_mask(flags: Array) -> Mask:
+    return np.asarray(pc.fill_null(flags, False).to_numpy(zero_copy_only=False), dtype=bool)
+
+
+def matches(texts: Array, pattern: str) -> Mask:
+    """Which texts fit a pattern from end to end. Arrow's patterns run in linear time, whatever the text."""
+    return to_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def rewrite(texts: Array, change: Callable[[str], str | None]) -> Array:
+    """Apply a Python function once for each distinct text."""
+    coded = pc.dictionary_encode(texts)
+    return pa.array([change(text) for text in coded.dictionary.to_pylist()], pa.string()).take(coded.indices)
+
+
+def shown(text: object) -> str:
+    """A cell, quoted for a message."""
+    text = str(text)
+    return f'"{text}"' if len(text) <= 40 else f'"{text[:37]}..."'
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def places(unit: str, numbers: Sequence[int] | Integers) -> str:
+    """Such as `lines 3, 8 and 12 more`."""
+    more = f" and {len(numbers) - 5:,} more" if len(numbers) > 5 else ""
+    return f"{unit}{'' if len(numbers) == 1 else 's'} {', '.join(map(str, numbers[:5]))}{more}"
+
+
+def check_width(n_columns: int) -> None:
+    limits.check_limit(n_columns, limits.MAX_COLUMNS, "The table has {} columns", "Is it transposed?")

@@ -1,0 +1,127 @@
+"""An opened file, whose columns are typed on request, so that a column nobody needs cannot be in the way."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from whytree.data.files.cells import Array, Remarks, is_text, shown
+from whytree.data.files.columns import TextColumn
+from whytree.data.files.conventions import Conventions
+from whytree.data.files.layout import tidy
+from whytree.data.files.learning import learn_column
+from whytree.data.files.matching import match_column, match_names
+from whytree.data.files.numbers import read_numbers
+from whytree.data.files.options import DateOrder, DecimalMark, ReadOptions
+from whytree.data.files.source import Source, read_cells, source_name
+from whytree.data.schema import DECLARED_ORDER, Column, Schema
+from whytree.data.table import suggest
+from whytree.errors import DataError, WhytreeWarning
+
+
+class Sheet:
+    """Errors and warnings start with the file's name. `notes` grows as columns are read."""
+
+    def __init__(self, source: Source, options: ReadOptions, keep_empty_rows: bool = False) -> None:
+        self.name = source_name(source)
+        self.options = options
+        self._remarks = Remarks()
+        self.notes = self._remarks.notes
+        self.decimal: DecimalMark | None = options.decimal  # what the columns read so far have used
+        self.date_order: DateOrder | None = options.date_order
+        with self._speaking():
+            self.cells = tidy(read_cells(source, options, self._remarks), options, self._remarks, keep_empty_rows)
+        self.names = self.cells.names
+        self.conventions = Conventions(self.cells, options)
+        self.check_names([*options.categorical, *options.numeric])
+
+    @contextmanager
+    def _speaking(self) -> Iterator[None]:
+        try:
+            yield
+        except DataError as error:
+            raise DataError(f"{self.name}: {error}") from None
+        finally:
+            while self._remarks.doubts:
+                warnings.warn(f"{self.name}: {self._remarks.doubts.pop(0)}", WhytreeWarning, stacklevel=5)
+
+    def check_names(self, names: Sequence[str]) -> None:
+        """Refuse a name that the user gave and the file lacks."""
+        for name in names:
+            if name not in self.names:
+                alone = f"The file was read as one column, {shown(self.names[0])}; if it has more, name the mark "
+                alone += f"between them, as in {self.options.spell('delimiter', ' ')}."
+                is_unsplit = len(self.names) == 1 and self.cells.delimiter and name in self.names[0]
+                hint = alone if is_unsplit else suggest(name, self.names)
+                raise DataError(f"{self.name}: There is no column {shown(name)}. {hint}")
+
+    def read(self, names: Sequence[str]) -> pd.DataFrame:
+        """Some columns, each with the type that its cells suggest."""
+        self.check_names(names)
+        positions = {name: position for position, name in enumerate(self.names)}
+        with self._speaking():
+            frame = self._frame({name: self._column(positions[name], None) for name in names})
+        for name in set(self.options.categorical) & set(names):
+            frame[name] = frame[name].astype("category")
+        if declared := [name for name in self.cells.declared_order if name in frame]:
+            frame.attrs[DECLARED_ORDER] = declared
+        return frame
+
+    def read_as(self, schema: Schema) -> pd.DataFrame:
+        """A model's columns, in its order and with its types."""
+        with self._speaking():
+            if schema.named or set(schema.names) <= set(self.names):
+                positions = match_names(schema.names, self.names, self._remarks)
+            elif len(self.names) >= len(schema.columns):
+                positions = list(range(len(schema.columns)))
+                self.notes.append(f"The model's columns have no names, so the first {len(positions):,} were taken.")
+            else:
+                raise DataError(f"The model needs {len(schema.columns):,} columns; the file has {len(self.names):,}.")
+            pairs = zip(positions, schema.columns, strict=True)
+            return self._frame({column.name: self._column(position, column) for position, column in pairs})
+
+    def _frame(self, columns: dict[str, Any]) -> pd.DataFrame:
+        index = pd.RangeIndex(len(self.cells))
+        # Said outright, or pandas would search a column of objects for a type.
+        kept = {
+            name: pd.Series(rows, index, rows.dtype) if rows.dtype == object else rows for name, rows in columns.items()
+        }
+        return pd.DataFrame(kept, index, copy=True)
+
+    def _column(self, position: int, trained: Column | None) -> Any:
+        name, cells = self.names[position], self.cells.columns[position]
+        if pa.types.is_nested(cells.type) or pa.types.is_binary(cells.type) or pa.types.is_large_binary(cells.type):
+            raise DataError(f"Column {shown(name)} holds lists, records or bytes. Give each part a column of its own.")
+        is_coded_text = pa.types.is_dictionary(cells.type) and pa.types.is_string(cells.type.value_type)
+        if is_coded_text and (trained or name in self.options.numeric):
+            cells = cells.cast(pa.string())
+        if not is_text(cells):
+            return self._without_markers(_typed_rows(cells))
+        column = TextColumn(name, cells, self.conventions, self._remarks)
+        rows = learn_column(column) if trained is None else match_column(column, trained)
+        self.decimal, self.date_order = self.decimal or column.decimal, self.date_order or column.date_order
+        return self._without_markers(rows)
+
+    def _without_markers(self, rows: Any) -> Any:
+        """A marker such as -999 also stands for -999.0, and for that number in a format that has types."""
+        markers = self.options.missing
+        if markers and isinstance(rows, pd.Categorical):
+            return rows.remove_categories([level for level in rows.categories if str(level) in markers])
+        if markers and isinstance(rows, np.ndarray) and rows.dtype.kind in "if":
+            marked = np.isin(rows, read_numbers(pa.array(markers), self.decimal or "."))
+            return np.where(marked, np.nan, rows) if marked.any() else rows
+        return rows
+
+
+def _typed_rows(cells: Array) -> Any:
+    if pa.types.is_decimal(cells.type) or pa.types.is_null(cells.type):
+        cells = cells.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_boolean(cells.type) and cells.null_count:
+        return pd.arrays.BooleanArray(*(np.asarray(part) for part in (pc.fill_null(cells, False), cells.is_null())))
+    series = cells.to_pandas(date_as_object=False)
+    return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
