@@ -1,1 +1,37 @@
-"""Decision trees that show their work."""
+"""Decision trees that show their work.
+
+Names are imported when they are first used, so that the command line starts without waiting for scikit-learn.
+"""
+
+from importlib import import_module
+from typing import Any
+
+from whytree.errors import DataError, ModelFileError, ParameterError, WhytreeError, WhytreeWarning
+from whytree.estimators.registry import ESTIMATORS
+
+__version__ = "0.1.0"
+
+_PLOTS = (
+    "export_graphviz", "export_text", "plot_complexity", "plot_confusion", "plot_gains", "plot_importances",
+    "plot_regions", "plot_steps", "plot_thresholds", "plot_tree",
+)  # fmt: skip
+_HOMES = {
+    **{name: f"estimators.{algorithm.module}" for name, (algorithm, _) in ESTIMATORS.items()},
+    **dict.fromkeys(("entropy", "gain_ratio", "gini", "information_gain", "split_information"), "algorithms.measures"),
+    **dict.fromkeys(_PLOTS, "estimators.plots"),
+    "compare": "estimators.comparison",
+    "load": "estimators.storage",
+    "read_table": "data.files",
+}
+__all__ = ["DataError", "ModelFileError", "ParameterError", "WhytreeError", "WhytreeWarning"]
+__all__ += _HOMES
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'whytree' has no attribute {name!r}")
+    return getattr(import_module(f"whytree.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

@@ -17,6 +17,8 @@ from whytree.errors import DataError
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+Positions = NDArray[np.int32]  # for what is kept for every row, where half the bytes is nearly twice the speed
+Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,10 @@ def is_pandas(value: Any, *types: str) -> bool:
     """Asked without importing pandas, which a user of arrays need not wait for."""
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(value, tuple(getattr(pandas, name) for name in types))
+
+
+def is_dask(value: Any) -> bool:
+    return hasattr(value, "__dask_graph__")
 
 
 def as_array(values: Any) -> NDArray[Any]:

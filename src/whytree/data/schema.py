@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Literal
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 Level = str | bool | int | float
 Kind = Literal["number", "date", "category", "ordered"]
@@ -37,7 +40,7 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         return bool(self.levels) and all(isinstance(level, bool) for level in self.levels)
 
 
-class Schema(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Schema(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True):
     """The predictors, in order. Columns of an array have no names of their own and are called x0, x1, ..."""
 
     columns: tuple[Column, ...]
@@ -46,6 +49,19 @@ class Schema(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @cached_property
+    def n_levels(self) -> NDArray[np.int64]:
+        """Zero for numbers and dates."""
+        return np.array([len(column.levels) for column in self.columns], np.int64)
+
+    @cached_property
+    def all_numbers(self) -> bool:
+        return all(column.kind == "number" for column in self.columns)
+
+    def of_kind(self, *kinds: Kind) -> NDArray[np.int64]:
+        """The positions of the columns of these kinds."""
+        return np.array([index for index, column in enumerate(self.columns) if column.kind in kinds], np.int64)
 
 
 def level_text(level: object) -> str:

@@ -73,7 +73,7 @@ def chosen_columns(choice: Any, names: Sequence[str]) -> set[int]:
     """The positions that `categorical_features` picks, by name, position or mask."""
     if choice is None or (isinstance(choice, str) and choice == "from_dtype"):
         return set()
-    items = [choice] if isinstance(choice, str | Integral) else [plain(item) for item in choice]
+    items: list[Any] = [choice] if isinstance(choice, str | Integral) else [plain(item) for item in choice]
     if items and all(isinstance(item, bool) for item in items):
         if len(items) != len(names):
             raise ParameterError(f"categorical_features has {len(items)} flags, for {len(names)} columns.")
@@ -90,11 +90,11 @@ def chosen_columns(choice: Any, names: Sequence[str]) -> set[int]:
     return chosen
 
 
-def suggest(name: object, names: Sequence[str]) -> str:
-    """A sentence for the user who named a column that is not there."""
+def suggest(name: object, names: Sequence[str], what: str = "columns") -> str:
+    """A sentence for the user who named a column, or something else, that is not there."""
     folded = {other.casefold(): other for other in names}
     close = get_close_matches(str(name).casefold(), folded, n=1)
-    return f'Did you mean "{folded[close[0]]}"?' if close else f"The columns are {name_list(names)}."
+    return f'Did you mean "{folded[close[0]]}"?' if close else f"The {what} are {name_list(names)}."
 
 
 def _learn_column(name: str, raw: RawTable, index: int, categorical: bool) -> tuple[Column, Floats]:
@@ -133,7 +133,7 @@ def encode_table(table: Any, schema: Schema, model_name: str = "the model") -> T
         positions = find_columns(schema.names, raw.names)
     elif raw.n_columns != n_columns:
         raise DataError(f"X has {raw.n_columns} features, but {model_name} is expecting {n_columns} features as input.")
-    if raw.matrix is not None and all(column.kind == "number" for column in schema.columns):
+    if raw.matrix is not None and schema.all_numbers:
         return Table(schema, raw.matrix)
 
     encoded = Table(schema, np.empty((raw.n_rows, n_columns), order="F"))

@@ -52,9 +52,9 @@ def learn_classes(y: Any) -> tuple[Target, Floats]:
     name, y = _one_column(y)
     if type(y) is np.ndarray and y.dtype.kind in "biu" and len(y) and 0 <= y.min() <= y.max() < limits.MAX_CLASSES:
         # Small whole numbers are the usual labels of big tables, and need neither hashing nor pandas.
-        numbers = y.astype(np.intp, copy=False)
-        occurs = np.bincount(numbers) > 0
-        return Target(name, np.flatnonzero(occurs).astype(y.dtype)), (np.cumsum(occurs) - 1.0)[numbers]
+        whole = y.astype(np.intp, copy=False)
+        occurs = np.bincount(whole) > 0
+        return Target(name, np.flatnonzero(occurs).astype(y.dtype)), (np.cumsum(occurs, dtype=np.float64) - 1)[whole]
 
     column, dtype = _coded_labels(y)
     _refuse_missing(name, column.codes < 0)

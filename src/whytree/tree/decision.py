@@ -1,5 +1,6 @@
 """From class probabilities to one class."""
 
+import msgspec
 import numpy as np
 
 from whytree.data.raw import Floats, Integers
@@ -16,6 +17,11 @@ class Decision(Record, frozen=True):
     favourite: int | None = None
     costs: tuple[tuple[float, ...], ...] = ()  # costs[true class][predicted class]
     only_possible: bool = False  # whatever the costs, never pick a class whose probability is zero
+
+    def for_sums(self) -> "Decision":
+        """The rule for probabilities that were added up, where a difference as small as their rounding is a tie."""
+        largest_cost = max((abs(cost) for row in self.costs for cost in row), default=1.0)
+        return msgspec.structs.replace(self, tolerance=max(self.tolerance, 1e-11 * largest_cost))
 
     def choose(self, probabilities: Floats) -> Integers:
         merit = probabilities

@@ -1,7 +1,7 @@
 """A fitted model: a schema, and one tree, one ruleset or a vote of several."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,15 @@ class ComplexityRow(Record, frozen=True):
     cv_standard_error: float | None = None
 
 
+class FileHabits(Record, frozen=True):
+    """How the training file was written, so that a file of new rows is read in the same way."""
+
+    missing: tuple[str, ...] = ()
+    merge_case: bool = False
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+
+
 class Origin(Record, frozen=True):
     """How a model was made: enough to name it and to repeat the fit. Prediction reads none of it."""
 
@@ -41,6 +50,7 @@ class Origin(Record, frozen=True):
     notes: tuple[str, ...] = ()  # what a reader of the tree should know, such as a shortcut that was taken
     complexity_table: tuple[ComplexityRow, ...] = ()
     binned_columns: tuple[int, ...] = ()  # cut only at quantiles
+    file_habits: FileHabits = FileHabits()
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +88,7 @@ class Model:
     def labels(self, table: Table, n_threads: int = 1) -> Integers:
         """Each row's class number."""
         if len(self.members) > 1:
-            return self.decision.choose(self.answers(table, n_threads))
+            return self.decision.for_sums().choose(self.answers(table, n_threads))
         (member,) = self.members
         return tree_labels(member, table, n_threads) if isinstance(member, Tree) else member.judge(table).labels
 

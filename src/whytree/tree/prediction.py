@@ -89,7 +89,7 @@ def tree_labels(tree: Tree, table: Table, n_threads: int = 1) -> Integers:
     labels = tree.label.take(reached)
     shared = _shared_rows(tree, reached)
     if len(shared):
-        labels[shared] = tree.decision.choose(_blend(tree, table, reached, shared, tree.answer))
+        labels[shared] = tree.decision.for_sums().choose(_blend(tree, table, reached, shared, tree.answer))
     return labels
 
 

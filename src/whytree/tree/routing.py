@@ -5,22 +5,22 @@ which spares Numba's test for a negative index.
 """
 
 import numpy as np
-from numba import njit
 
-from whytree.data.raw import Floats, Integers
+from whytree.data.raw import Floats, Integers, Positions
+from whytree.kernels import kernel, subroutine
 from whytree.tree.nodes import SHARE
 
 FIRST_SPLIT, LAST_SPLIT, N_BRANCHES, MISSING = range(4)
 KIND, COLUMN, FIRST_KEY, LAST_KEY = range(4)
 CUTS, STRICT_CUTS, LEVELS, LINEAR = range(4)
-UNPLACED = -1
+UNPLACED = -3  # apart from SHARE and STAY
 
 # A node of the plain form, which is one cut and two branches; `hop` holds the rest of what such a node needs.
 HOP_COLUMN, HOP_CHILD, HOP_MISSING = range(3)
 BLOCK = 128  # rows that move down together, so that their loads overlap
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _linear_branch(cells: Floats, at: int, column_step: int, keys: Floats, first: int, last: int, n: int) -> int:
     best, best_score = 0, -np.inf
     for branch in range(n):
@@ -40,7 +40,7 @@ def _linear_branch(cells: Floats, at: int, column_step: int, keys: Floats, first
     return best
 
 
-@njit(cache=True, nogil=True, inline="always")
+@subroutine
 def _look_up(value: float, kind: int, first: int, last: int, keys: Floats, branches: Integers) -> int:
     """The branch of a value under a split on cuts or levels, or UNPLACED."""
     if np.isnan(value) or first == last:
@@ -56,15 +56,11 @@ def _look_up(value: float, kind: int, first: int, last: int, keys: Floats, branc
     return branches[np.uint64(low)]
 
 
-@njit(cache=True, nogil=True)
-def choose_branch(
+@subroutine
+def _choose_branch(
     cells: Floats, at: int, column_step: int, nodes: Integers, splits: Integers, keys: Floats, branches: Integers,
     node: int,
 ) -> tuple[int, int]:  # fmt: skip
-    """The branch (or SHARE or STAY) for the row whose first cell is `at`, and which split decided.
-
-    That is 0 for the main split, 1 for the first surrogate and so on, or UNPLACED if none did.
-    """
     for split in range(nodes[node, FIRST_SPLIT], nodes[node, LAST_SPLIT]):
         kind, first, last = splits[split, KIND], splits[split, FIRST_KEY], splits[split, LAST_KEY]
         if kind == LINEAR:
@@ -75,38 +71,34 @@ def choose_branch(
     return nodes[node, MISSING], UNPLACED
 
 
-@njit(cache=True, nogil=True)
-def branch_rows(
+@kernel
+def choose_branch(
+    cells: Floats, at: int, column_step: int, nodes: Integers, splits: Integers, keys: Floats, branches: Integers,
+    node: int,
+) -> tuple[int, int]:  # fmt: skip
+    """The branch (or SHARE or STAY) for the row whose first cell is `at`, and which split decided.
+
+    That is 0 for the main split, 1 for the first surrogate and so on, or UNPLACED if none did.
+    """
+    return _choose_branch(cells, at, column_step, nodes, splits, keys, branches, node)
+
+
+@kernel
+def place_the_rest(
     cells: Floats, row_step: int, column_step: int, nodes: Integers, splits: Integers, keys: Floats,
-    branches: Integers, starts: Integers, rows: Integers, weights: Floats, taken: Integers, missing_weight: Floats,
+    branches: Integers, starts: Integers, rows: Positions, weights: Floats, taken: Positions, missing_weight: Floats,
 ) -> None:  # fmt: skip
-    """One step for rows that are grouped by node: fill `taken` with branches, and weigh what the main split missed."""
+    """For rows grouped by node, give a branch to each that is UNPLACED, and weigh those that the main split missed."""
     for node in range(len(nodes)):
-        if nodes[node, N_BRANCHES] == 0:
-            continue
-        split = nodes[node, FIRST_SPLIT]
-        kind, first, last = splits[split, KIND], splits[split, FIRST_KEY], splits[split, LAST_KEY]
-        offset = splits[split, COLUMN] * column_step
-        start, end = np.uint64(starts[node]), np.uint64(starts[node + 1])
-        if kind == CUTS and last - first == 2:
-            # Kept apart and free of branches, so that many cache misses are in flight at once.
-            cut, below, above = keys[first], branches[first], branches[first + 1]
-            for position in range(start, end):
-                value = cells[np.uint64(rows[position] * row_step + offset)]
-                taken[position] = (value <= cut) * (below + 1) + (value > cut) * (above + 1) + UNPLACED
-        else:
-            for position in range(start, end):
-                value = np.nan if kind == LINEAR else cells[np.uint64(rows[position] * row_step + offset)]
-                taken[position] = _look_up(value, kind, first, last, keys, branches)
-        for position in range(start, end):
+        for position in range(starts[node], starts[node + 1]):
             if taken[position] == UNPLACED:
                 at = rows[position] * row_step
-                taken[position], by = choose_branch(cells, at, column_step, nodes, splits, keys, branches, node)
+                taken[position], by = _choose_branch(cells, at, column_step, nodes, splits, keys, branches, node)
                 if by != 0:
                     missing_weight[node] += weights[position]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def descend(
     cells: Floats, row_step: int, column_step: int, nodes: Integers, splits: Integers, keys: Floats,
     branches: Integers, first_child: Integers, hop: Integers, hop_cut: Floats, begin: int, end: int, reached: Integers,
@@ -126,7 +118,7 @@ def descend(
                 row = waiting[index]
                 node = reached[row]
                 while hop[node, HOP_COLUMN] < 0 and nodes[node, N_BRANCHES]:
-                    branch, _ = choose_branch(cells, row * row_step, column_step, nodes, splits, keys, branches, node)
+                    branch, _ = _choose_branch(cells, row * row_step, column_step, nodes, splits, keys, branches, node)
                     if branch < 0:
                         break
                     node = first_child[node] + branch
@@ -151,7 +143,7 @@ def descend(
                 n_moving = int(kept)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def share_out(
     cells: Floats, row_step: int, column_step: int, nodes: Integers, splits: Integers, keys: Floats,
     branches: Integers, first_child: Integers, share: Floats, reached: Integers, starts: Integers, ends: Integers,
@@ -168,7 +160,7 @@ def share_out(
         while n_pending:
             n_pending -= 1
             node, part = pending[n_pending], pending_part[n_pending]
-            branch, _ = choose_branch(cells, row * row_step, column_step, nodes, splits, keys, branches, node)
+            branch, _ = _choose_branch(cells, row * row_step, column_step, nodes, splits, keys, branches, node)
             if branch >= 0:
                 pending[n_pending] = first_child[node] + branch
                 n_pending += 1

@@ -17,6 +17,7 @@ from whytree.tree.routing import COLUMN, FIRST_SPLIT, KIND, LAST_SPLIT, LINEAR
 N_RIVALS = 3
 _WHOLE = ("n_rows", "stop", "grown_as")
 _REAL = ("weight", "variance", "impurity", "share", "missing_weight", "gain", "score", "complexity")
+_ARRAYS = (*_WHOLE, *_REAL, "counts", "answer", "rival_columns", "rival_scores")
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +141,7 @@ class Tree:
         for level in self.levels[1:]:
             parents = self.parent[level]
             kept[level] = kept[parents] & ~new_leaves[parents]
-        arrays = {name: value[kept] for name, value in self.__getstate__().items() if isinstance(value, np.ndarray)}
+        arrays: dict[str, Any] = {name: getattr(self, name)[kept] for name in _ARRAYS}
         arrays["stop"][new_leaves[kept]] = reason
         return replace(self, routes=self.routes.with_leaves(new_leaves).take(kept), **arrays)
 

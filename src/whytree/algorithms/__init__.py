@@ -1,0 +1,1 @@
+"""How each algorithm chooses a split, stops, prunes and says why."""

@@ -1,0 +1,39 @@
+"""What CART fills in once the tree is grown."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from whytree.engine.medians import node_medians
+from whytree.engine.memory import TrainingSet
+from whytree.tree.nodes import STAY
+from whytree.tree.prediction import descend
+from whytree.tree.routing import MISSING
+from whytree.tree.tree import Tree
+
+
+def send_missing_with_the_majority(tree: Tree) -> Tree:
+    """Where training saw no missing value, one goes to the child with more rows, and to the second on a tie."""
+    untaught = np.flatnonzero(~tree.is_leaf & (tree.routes.missing == STAY))
+    left, nodes = tree.first_child[untaught], tree.routes.nodes.copy()
+    nodes[untaught, MISSING] = tree.n_rows[left] <= tree.n_rows[left + 1]
+    return replace(tree, routes=replace(tree.routes, nodes=nodes))
+
+
+def with_medians(tree: Tree, data: TrainingSet) -> Tree:
+    """For absolute error, nodes answer with their medians."""
+    rows = np.flatnonzero(data.weights > 0)
+    rows = rows[np.argsort(data.targets[rows], kind="stable")]
+    leaves = descend(tree, data.table)[rows]
+    medians, deviations = node_medians(tree.parent, tree.weight, leaves, data.targets[rows], data.weights[rows])
+    return replace(tree, answer=medians[:, None], impurity=deviations)
+
+
+def with_poisson_deviance(tree: Tree, data: TrainingSet) -> Tree:
+    """Half the mean deviance: the mean of y·ln y, less that of the mean."""
+    from scipy.special import xlogy
+
+    terms = data.weights * xlogy(data.targets, data.targets)
+    totals = tree.sum_over_leaves(np.bincount(descend(tree, data.table), terms, len(tree)))
+    mean = tree.answer[:, 0]
+    return replace(tree, impurity=np.maximum(totals / tree.weight - xlogy(mean, mean), 0) * (tree.variance > 0))

@@ -1,0 +1,92 @@
+"""CART's choice at each node: the two-way split that lowers the impurity most."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil, log2, sqrt
+from numbers import Integral
+
+import numpy as np
+
+from whytree.algorithms.cart.leaf_limit import LeafLimit
+from whytree.algorithms.cart.settings import CARTSettings
+from whytree.data.raw import Flags, Floats, Integers
+from whytree.engine.frontier import Choice, Frontier, Totals, rank_columns, stops
+from whytree.engine.memory import MemoryFrontier
+from whytree.engine.search import Search, Terms, gather_gains, gather_routes
+from whytree.engine.steps import Step
+from whytree.tree.nodes import Stop
+
+
+@dataclass(frozen=True)
+class Working:
+    """What the last choice was made from, for its lesson."""
+
+    terms: Terms
+    searches: list[Search]
+    gains: Floats  # columns × nodes
+    drawn: Flags | None  # beside the gains: the columns that `max_features` let each node choose from
+    min_gain: float
+
+
+class CART:
+    score_name = "gain"
+
+    def __init__(self, settings: CARTSettings, root: Frontier, n_rows: int, seed: int | None) -> None:
+        self.impurity_name = "entropy" if settings.criterion == "log_loss" else settings.criterion
+        whole_weight = float(root.totals.weight[0])
+        self.min_leaf_rows = _rows(settings.min_samples_leaf, n_rows)
+        self.min_split_rows = max(_rows(settings.min_samples_split, n_rows), 2 * self.min_leaf_rows)
+        # A hair less, so that a side with exactly this weight is allowed however its sum was rounded.
+        self.min_leaf_weight = settings.min_weight_fraction_leaf * whole_weight * (1 - 1e-12)
+        self.min_gain = settings.min_impurity_decrease * whole_weight
+        self.n_drawn = count_features(settings.max_features, len(root.schema.columns))
+        self.random = np.random.default_rng(seed) if self.n_drawn < len(root.schema.columns) else None
+        self.leaf_limit = LeafLimit(settings.max_leaf_nodes) if settings.max_leaf_nodes else None
+        self.ordered = root.schema.of_kind("number", "date", "ordered")
+        self.nominal = root.schema.of_kind("category")
+
+    def stops(self, totals: Totals) -> Integers:
+        too_small = (totals.n_rows < self.min_split_rows) | (totals.weight < 2 * self.min_leaf_weight)
+        return stops((too_small, Stop.TOO_SMALL))
+
+    def choose(self, frontier: Frontier) -> Choice:
+        totals = frontier.totals
+        terms = Terms(
+            self.impurity_name, totals.tolerance(self.impurity_name), self.min_leaf_rows, self.min_leaf_weight
+        )
+        searches = frontier.search_cuts(self.ordered, terms) + frontier.search_subsets(self.nominal, terms)
+        gains = gather_gains(searches, len(frontier.schema.columns), len(totals))
+        drawn = self._draw_columns(gains)
+        self.working = Working(terms, searches, gains, drawn, self.min_gain)
+
+        columns, best = rank_columns(gains if drawn is None else np.where(drawn, gains, -np.inf), terms.tolerance)
+        best = np.maximum(best, 0)  # only rounding makes a gain negative
+        gain = best[:, 0]
+        stop = stops((columns[:, 0] < 0, Stop.NO_SPLIT), (gain + terms.tolerance < self.min_gain, Stop.SMALL_GAIN))
+        if self.leaf_limit:
+            stop = self.leaf_limit.stop_the_hopeless(frontier, gain, stop)
+        routes = gather_routes(searches, np.where(stop, -1, columns[:, 0]), frontier.schema)
+        return Choice(routes, stop, gain, columns, best / totals.weight[:, None])
+
+    def _draw_columns(self, gains: Floats) -> Flags | None:
+        if self.random is None:
+            return None
+        lots = np.where(gains > -np.inf, self.random.random(gains.shape[::-1]).T, np.inf)
+        return lots <= np.partition(lots, self.n_drawn - 1, axis=0)[self.n_drawn - 1]
+
+    def describe(self, frontier: MemoryFrontier, choice: Choice, node: int) -> Sequence[Step]:
+        from whytree.algorithms.teaching import cart
+
+        return cart.node_steps(frontier, choice, node, self.working)
+
+
+def _rows(limit: int | float, n_rows: int) -> int:
+    return int(limit) if isinstance(limit, Integral) else ceil(limit * n_rows)
+
+
+def count_features(max_features: int | float | str | None, n_columns: int) -> int:
+    if max_features is None:
+        return n_columns
+    if isinstance(max_features, str):
+        return max(1, int(sqrt(n_columns) if max_features == "sqrt" else log2(n_columns)))
+    return int(max_features) if isinstance(max_features, Integral) else max(1, int(max_features * n_columns))

@@ -1,0 +1,16 @@
+"""What an algorithm hands back."""
+
+from dataclasses import dataclass, field
+
+from whytree.tree.decision import Decision
+from whytree.tree.model import ComplexityRow, Member
+
+
+@dataclass(frozen=True)
+class Learned:
+    """The parts of a `Model`, and of its `Origin`, that depend on the algorithm."""
+
+    members: tuple[Member, ...]
+    decision: Decision = field(default_factory=Decision)  # for a vote of several members
+    notes: tuple[str, ...] = ()
+    complexity_table: tuple[ComplexityRow, ...] = ()

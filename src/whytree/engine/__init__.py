@@ -1,0 +1,1 @@
+"""Sorted columns, count tables, partitioning and the growing loop. It knows no algorithm by name."""

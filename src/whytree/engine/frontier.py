@@ -1,0 +1,186 @@
+"""What the growing loop and the algorithms ask of the data, wherever it is held."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from whytree.data.raw import Flags, Floats, Integers, Positions
+from whytree.data.schema import Schema
+from whytree.data.target import Target
+from whytree.engine.recorder import Recorder
+from whytree.engine.search import Search, Terms
+from whytree.engine.tally import Tally
+from whytree.kernels import kernel
+from whytree.threads import Threads
+from whytree.tree.nodes import Stop
+from whytree.tree.routes import Routes
+from whytree.tree.tree import N_RIVALS
+
+Result = TypeVar("Result")
+
+# Gains are tied within this part of a node's scale. It is far above rounding error, and far below what data can show.
+TIE_TOLERANCE = 1e-11
+
+
+@dataclass(frozen=True)
+class Run:
+    """The circumstances of one fit."""
+
+    threads: Threads = field(default_factory=Threads)
+    seed: int | None = None  # set if the settings call for chance
+    recorder: Recorder | None = None  # set when the fit is replayed for a lesson
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """What the rows of each of some nodes add up to."""
+
+    n_rows: Integers
+    weight: Floats
+    sums: Floats  # as in a tally, with the mean as centre
+    mean: Floats  # zero for classes
+    pure: Flags  # every row has the same target
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+    @classmethod
+    def of_counts(cls, n_rows: Integers, counts: Floats) -> "Totals":
+        return cls(n_rows, counts.sum(axis=1), counts, np.zeros(len(counts)), (counts > 0).sum(axis=1) <= 1)
+
+    @classmethod
+    def of_moments(cls, n_rows: Integers, weight: Floats, mean: Floats, squares: Floats, pure: Flags) -> "Totals":
+        return cls(n_rows, weight, np.column_stack([weight, np.zeros(len(weight)), squares]), mean, pure)
+
+    def take(self, nodes: Any) -> "Totals":
+        return Totals(self.n_rows[nodes], self.weight[nodes], self.sums[nodes], self.mean[nodes], self.pure[nodes])
+
+    def tolerance(self, criterion: str) -> Floats:
+        """How near two gains at each node must be to count as tied."""
+        if criterion in ("gini", "entropy"):
+            scale = self.weight
+        elif criterion == "poisson":
+            scale = self.weight * self.mean
+        else:
+            scale = np.sqrt(self.sums[:, 2] * self.weight) if criterion == "absolute_error" else self.sums[:, 2]
+        return np.maximum(TIE_TOLERANCE * scale, 1e-300)
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """What an algorithm decided for each open node."""
+
+    routes: Routes
+    stop: Integers  # why, for a node that it left a leaf
+    gain: Floats
+    columns: Integers  # nodes × (1 + N_RIVALS): the best column and then its rivals, or -1
+    scores: Floats  # beside them
+    min_share: float = 0.0  # a branch with no more than this part of the weight gets none of a shared row
+    # A branch for each of the frontier's rows, if training places rows otherwise than prediction does.
+    taken: Positions | None = None
+
+    @classmethod
+    def join(cls, choices: Sequence["Choice"]) -> "Choice":
+        if len(choices) == 1:
+            return choices[0]
+        ends = np.cumsum([len(choice.stop) for choice in choices])
+        parts = [(slice(end - len(each.stop), end), each.routes) for each, end in zip(choices, ends, strict=True)]
+        arrays = [np.concatenate([getattr(each, name) for each in choices]) for name in _CHOICE_ARRAYS]
+        stop, gain, columns, scores = arrays
+        return cls(Routes.gather(int(ends[-1]), parts), stop, gain, columns, scores, choices[0].min_share)
+
+
+_CHOICE_ARRAYS = ("stop", "gain", "columns", "scores")
+
+
+class Frontier(Protocol):
+    """The nodes of one level that are still open, with their rows."""
+
+    schema: Schema
+    target: Target
+    totals: Totals
+    ids: Integers  # the nodes' numbers in the tree as it is grown
+    depth: int
+
+    def batches(self) -> Iterable["Frontier"]:
+        """The nodes in runs, each small enough for its tallies to be held at once."""
+
+    def search(self, columns: Integers, work: Callable[[Tally], Result], centred: bool = True) -> list[Result]:
+        """Call `work`, perhaps on several threads, with tallies that cover the columns in their order."""
+
+    def search_cuts(self, columns: Integers, terms: Terms) -> list[Search]:
+        """The best cut of each column at each node."""
+
+    def search_subsets(self, columns: Integers, terms: Terms) -> list[Search]:
+        """The best division of each column's levels at each node."""
+
+    def divide(self, choice: Choice) -> "Division":
+        """Send the rows down the chosen splits."""
+
+
+class Division(Protocol):
+    """The children of a frontier's nodes, in order."""
+
+    totals: Totals
+    shares: Floats  # of each child
+    missing_weight: Floats  # of each parent
+
+    def rows_of(self, child: int) -> tuple[Any, Floats]:
+        """A child's table rows and their weights, for a lesson."""
+
+    def keep(self, open_children: Flags, ids: Integers) -> Frontier:
+        """The next frontier, whose nodes have these numbers. This uses up the last one."""
+
+
+class Source(Protocol):
+    """Training data."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    @property
+    def target(self) -> Target: ...
+
+    @property
+    def n_rows(self) -> int:
+        """Including any of weight zero."""
+
+    def class_rows(self) -> Integers:
+        """How many rows each class has."""
+
+    def with_class_weights(self, factors: Floats) -> "Source":
+        """The same rows, each with its weight multiplied by its class's factor."""
+
+    def root(self, run: Run) -> Frontier:
+        """A frontier of one node, with every row of positive weight."""
+
+
+def stops(*reasons: tuple[Flags, Stop]) -> Integers:
+    """For each node, the first reason that applies to it."""
+    found = np.zeros(len(reasons[0][0]), np.int64)
+    for applies, reason in reversed(reasons):
+        found[applies] = reason.value
+    return found
+
+
+@kernel
+def rank_columns(scores: Floats, tolerance: Floats) -> tuple[Integers, Floats]:
+    """From columns × nodes of scores, the `columns` and `scores` of a choice. A tie goes to the earlier column."""
+    n_nodes = scores.shape[1]
+    columns, best = np.empty((n_nodes, 1 + N_RIVALS), np.int64), np.empty((n_nodes, 1 + N_RIVALS))
+    for node in range(n_nodes):
+        for rank in range(1 + N_RIVALS):
+            columns[node, rank], best[node, rank] = -1, 0.0
+        for column in range(len(scores)):
+            score, rank = scores[column, node], 1 + N_RIVALS
+            if not score > -np.inf:
+                continue
+            while rank and (columns[node, rank - 1] < 0 or score > best[node, rank - 1] + tolerance[node]):
+                rank -= 1
+                if rank < N_RIVALS:
+                    columns[node, rank + 1], best[node, rank + 1] = columns[node, rank], best[node, rank]
+            if rank <= N_RIVALS:
+                columns[node, rank], best[node, rank] = column, score
+    return columns, best

@@ -1,0 +1,150 @@
+"""The growing loop, which every algorithm shares: one level at a time, until no node is open."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from whytree.data import limits
+from whytree.data.raw import Floats, Integers
+from whytree.engine import scoring
+from whytree.engine.frontier import Choice, Division, Frontier, Totals, stops
+from whytree.engine.memory import MemoryFrontier
+from whytree.engine.progress import Progress, current_listener
+from whytree.engine.recorder import Recorder
+from whytree.engine.search import CRITERIA
+from whytree.engine.steps import Step
+from whytree.tree.nodes import Stop
+from whytree.tree.routes import Routes
+from whytree.tree.tree import N_RIVALS, Tree
+
+
+class Learner(Protocol):
+    """What an algorithm brings to the loop."""
+
+    impurity_name: str  # a criterion of `search.CRITERIA`, which the nodes report
+    score_name: str
+
+    def stops(self, totals: Totals) -> Integers:
+        """For new nodes, a `Stop` for each that is not worth searching. The loop itself stops pure and empty ones."""
+
+    def choose(self, frontier: Any) -> Choice:
+        """Split each open node, or leave it a leaf."""
+
+    def describe(self, frontier: MemoryFrontier, choice: Choice, node: int) -> Sequence[Step]:
+        """For a lesson, the working behind the choice just made at the frontier's `node`-th node."""
+
+
+def grow(frontier: Frontier, learner: Learner, max_depth: int | None = None, recorder: Recorder | None = None) -> Tree:
+    """Grow a tree from a root, which is used up."""
+    n_classes, whole_weight, listener = frontier.target.n_classes, frontier.totals.weight[0], current_listener()
+    nursery = _Nursery(frontier.totals, _stops(frontier.totals, frontier.depth, learner, max_depth))
+    if recorder and isinstance(frontier, MemoryFrontier) and recorder.watches(0, 0):
+        recorder.note_rows(0, frontier.rows, frontier.weights)
+
+    is_open = nursery.stops[0] == 0
+    while is_open.any():
+        choice = Choice.join([learner.choose(batch) for batch in frontier.batches()])
+        first_id, n_children = nursery.n_nodes, int(choice.routes.n_branches.sum())
+        _check_size(first_id + n_children, n_classes)
+        division = frontier.divide(choice)
+        if recorder:
+            _record(recorder, learner, frontier, choice, division, first_id)
+        new_stops = _stops(division.totals, frontier.depth + 1, learner, max_depth)
+        nursery.add(frontier.ids, choice, division, new_stops)
+        is_open = new_stops == 0
+        if listener:
+            unsettled = division.totals.weight[is_open].sum() / whole_weight
+            listener(Progress(frontier.depth + 1, nursery.n_nodes, float(1 - unsettled)))
+        if is_open.any():
+            frontier = division.keep(is_open, first_id + np.flatnonzero(is_open))
+
+    tree = nursery.tree(n_classes, learner)
+    if recorder:
+        recorder.note_grown(tree)
+    return tree
+
+
+def _stops(totals: Totals, depth: int, learner: Learner, max_depth: int | None) -> Integers:
+    found = stops((totals.n_rows == 0, Stop.EMPTY), (totals.pure, Stop.PURE))
+    return np.where(found, found, Stop.MAX_DEPTH.value if depth == max_depth else learner.stops(totals))
+
+
+def _check_size(n_nodes: int, n_classes: int) -> None:
+    remedy = "Set max_depth, leave out columns that identify rows, or use a regressor if the target is a quantity."
+    limits.check_limit(n_nodes, limits.MAX_NODES, "The tree would have at least {} nodes", remedy)
+    limits.check_limit(n_nodes * n_classes, limits.MAX_COUNTS, "The tree would hold at least {} class counts", remedy)
+
+
+def _record(
+    recorder: Recorder, learner: Learner, frontier: Frontier, choice: Choice, division: Division, first_id: int
+) -> None:
+    assert isinstance(frontier, MemoryFrontier)
+    for index, node in enumerate(frontier.ids.tolist()):
+        if recorder.watches(node, frontier.depth):
+            recorder.add(node, learner.describe(frontier, choice, index))
+    for child in range(len(division.totals)):
+        if recorder.watches(first_id + child, frontier.depth + 1):
+            recorder.note_rows(first_id + child, *division.rows_of(child))
+
+
+class _Nursery:
+    """Collects the levels as they are grown, and joins them into a tree."""
+
+    def __init__(self, root: Totals, stop: Integers) -> None:
+        self.n_nodes = 1
+        self.totals, self.stops, self.shares = [root], [stop], [np.zeros(1)]
+        self.searched: list[tuple[Integers, Choice, Floats]] = []
+
+    def add(self, ids: Integers, choice: Choice, division: Division, new_stops: Integers) -> None:
+        if choice.taken is not None:  # as long as the table, so not worth keeping
+            choice = replace(choice, taken=None)
+        self.searched.append((ids, choice, division.missing_weight))
+        self.totals.append(division.totals)
+        self.stops.append(new_stops)
+        self.shares.append(division.shares)
+        self.n_nodes += len(new_stops)
+
+    def tree(self, n_classes: int, learner: Learner) -> Tree:
+        n_nodes = self.n_nodes
+        n_rows, weight, sums, mean = (
+            np.concatenate([getattr(level, name) for level in self.totals])
+            for name in ("n_rows", "weight", "sums", "mean")
+        )
+        stop, gain, missing_weight = np.concatenate(self.stops), np.zeros(n_nodes), np.zeros(n_nodes)
+        columns, scores = np.full((n_nodes, 1 + N_RIVALS), -1), np.zeros((n_nodes, 1 + N_RIVALS))
+        for ids, choice, missed in self.searched:
+            stop[ids], gain[ids], missing_weight[ids] = choice.stop, choice.gain, missed
+            columns[ids], scores[ids] = choice.columns, choice.scores
+        routes = Routes.gather(n_nodes, [(ids, choice.routes) for ids, choice, _ in self.searched])
+
+        divisor = np.where(weight > 0, weight, 1)
+        answer = sums / divisor[:, None] if n_classes else mean[:, None]
+        # Poisson deviance and absolute error need the rows, so their algorithm fills those in.
+        criterion = CRITERIA[learner.impurity_name]
+        from_sums = criterion not in (scoring.POISSON, scoring.ABSOLUTE_ERROR)
+        tree = Tree(
+            routes=routes,
+            n_rows=n_rows,
+            weight=weight,
+            counts=sums[:, :n_classes],
+            answer=answer,
+            variance=np.zeros(n_nodes) if n_classes else sums[:, 2] / divisor,
+            impurity=scoring.costs(criterion, n_rows, sums) / divisor if from_sums else np.zeros(n_nodes),
+            share=np.concatenate(self.shares),
+            missing_weight=missing_weight,
+            gain=gain,
+            score=scores[:, 0],
+            rival_columns=columns[:, 1:],
+            rival_scores=scores[:, 1:],
+            stop=stop,
+            complexity=np.zeros(n_nodes),
+            grown_as=np.arange(n_nodes),
+            impurity_name=learner.impurity_name,
+            score_name=learner.score_name,
+        )
+        empty = np.flatnonzero(n_rows == 0)
+        if len(empty):
+            answer[empty] = answer[tree.parent[empty]]
+        return tree

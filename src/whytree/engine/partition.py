@@ -1,0 +1,226 @@
+"""Kernels that move the open nodes' rows, and their sorted entries, into the children.
+
+Rows get new positions at every level, so that each node's are contiguous and deep nodes work within the cache. Every
+move is stable. A row that is shared out becomes one position in each child, with its part of the weight.
+"""
+
+import numpy as np
+
+from whytree.data.raw import Floats, Integers, Positions
+from whytree.engine.sorting import MISSING_RANK, POSITION_BITS
+from whytree.kernels import kernel
+from whytree.tree.nodes import SHARE, STAY
+from whytree.tree.routing import (
+    COLUMN,
+    FIRST_KEY,
+    FIRST_SPLIT,
+    KIND,
+    LAST_KEY,
+    LEVELS,
+    LINEAR,
+    N_BRANCHES,
+    STRICT_CUTS,
+    UNPLACED,
+)
+
+# The columns of a table of moments.
+WEIGHT, MEAN, SQUARES, LOWEST, HIGHEST = range(5)
+
+
+@kernel
+def place_by_order(
+    cells: Floats, row_step: int, column_step: int, nodes: Integers, splits: Integers, keys: Floats,
+    branches: Integers, starts: Integers, rows: Positions, entries: Integers, taken: Positions,
+) -> bool:  # fmt: skip
+    """Fill `taken` with the branch of each row that its main split can place, and say whether any is left UNPLACED.
+
+    The split's column is sorted, so a search for each key replaces a look at every row's value.
+    """
+    any_unplaced = False
+    for node in range(len(nodes)):
+        start, end = starts[node], starts[node + 1]
+        if nodes[node, N_BRANCHES] == 0 or splits[nodes[node, FIRST_SPLIT], KIND] == LINEAR:
+            any_unplaced |= nodes[node, N_BRANCHES] > 0
+            for position in range(start, end):
+                taken[position] = UNPLACED if nodes[node, N_BRANCHES] else STAY
+            continue
+        split = nodes[node, FIRST_SPLIT]
+        kind, column = splits[split, KIND], splits[split, COLUMN]
+        run, offset = entries[column], column * column_step
+        key = splits[split, FIRST_KEY]
+        while start < end:
+            value = cells[rows[run[start] & POSITION_BITS] * row_step + offset]
+            while key < splits[split, LAST_KEY] and (keys[key] < value or (keys[key] == value and kind == STRICT_CUTS)):
+                key += 1
+            placed = run[start] >> 32 != MISSING_RANK and key < splits[split, LAST_KEY]
+            placed = placed and (kind != LEVELS or keys[key] == value)
+            limit = keys[key] if placed else value
+            stop, high = start + 1, end
+            while stop < high:
+                middle = (stop + high) >> 1
+                other = cells[rows[run[middle] & POSITION_BITS] * row_step + offset]
+                if run[middle] >> 32 == run[start] >> 32 or other < limit or (other == limit and kind != STRICT_CUTS):
+                    stop = middle + 1
+                else:
+                    high = middle
+            branch = branches[key] if placed else UNPLACED
+            any_unplaced |= not placed
+            for index in range(np.uint64(start), np.uint64(stop)):
+                taken[np.uint64(run[index] & POSITION_BITS)] = branch
+            start = stop
+    return any_unplaced
+
+
+@kernel
+def find_shares(
+    starts: Integers, first_child: Integers, taken: Positions, weights: Floats, min_share: float, shares: Floats
+) -> None:
+    """Each child's part of the weight that was placed at its parent."""
+    for node in range(len(starts) - 1):
+        total = 0.0
+        for position in range(starts[node], starts[node + 1]):
+            if taken[position] >= 0:
+                shares[first_child[node] + taken[position]] += weights[position]
+                total += weights[position]
+        for child in range(first_child[node], first_child[node + 1]):
+            shares[child] = shares[child] / total if shares[child] > min_share * total else 0.0
+
+
+@kernel
+def count_classes(
+    starts: Integers, first_child: Integers, taken: Positions, shares: Floats, targets: Floats, weights: Floats,
+    n_rows: Integers, counts: Floats,
+) -> None:  # fmt: skip
+    for node in range(len(starts) - 1):
+        for position in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+            label = np.uint64(np.int64(targets[position]))
+            if taken[position] >= 0:
+                only = np.uint64(first_child[node] + taken[position])
+                n_rows[only] += 1
+                counts[only, label] += weights[position]
+            elif taken[position] == SHARE:
+                for child in range(first_child[node], first_child[node + 1]):
+                    n_rows[child] += shares[child] > 0
+                    counts[child, label] += weights[position] * shares[child]
+
+
+@kernel
+def count_moments(
+    starts: Integers, first_child: Integers, taken: Positions, targets: Floats, weights: Floats, n_rows: Integers,
+    moments: Floats,
+) -> None:  # fmt: skip
+    """In two passes, since squares about any point but the mean lose digits. No regression tree shares rows out."""
+    for node in range(len(starts) - 1):
+        for child in range(first_child[node], first_child[node + 1]):
+            moments[child, LOWEST], moments[child, HIGHEST] = np.inf, -np.inf
+        for position in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+            if taken[position] >= 0:
+                its, target = np.uint64(first_child[node] + taken[position]), targets[position]
+                n_rows[its] += 1
+                moments[its, WEIGHT] += weights[position]
+                moments[its, MEAN] += weights[position] * target
+                moments[its, LOWEST] = min(moments[its, LOWEST], target)
+                moments[its, HIGHEST] = max(moments[its, HIGHEST], target)
+        for child in range(first_child[node], first_child[node + 1]):
+            if n_rows[child]:  # held within the range, so that equal targets have exactly their own mean
+                mean = moments[child, MEAN] / moments[child, WEIGHT]
+                moments[child, MEAN] = min(max(mean, moments[child, LOWEST]), moments[child, HIGHEST])
+        for position in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+            if taken[position] >= 0:
+                its = np.uint64(first_child[node] + taken[position])
+                deviation = targets[position] - moments[its, MEAN]
+                moments[its, SQUARES] += weights[position] * deviation * deviation
+
+
+@kernel
+def move_rows(
+    starts: Integers, first_child: Integers, taken: Positions, shares: Floats, next_free: Integers,
+    rows: Positions, targets: Floats, weights: Floats, new_rows: Positions, new_targets: Floats, new_weights: Floats,
+    moves: Positions, copies: Positions,
+) -> None:  # fmt: skip
+    """Give the rows of open children their new positions, which begin at `next_free[child]` (-1 if it is closed).
+
+    `moves` gets each old position's new one, or -1 for none. For a row that is shared out it gets -2 - i, and its new
+    positions are listed from `copies[i]` up to a -1.
+    """
+    n_copies = 0
+    for node in range(len(starts) - 1):
+        for position in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+            moves[position] = -1
+            if taken[position] >= 0:
+                only = np.uint64(first_child[node] + taken[position])
+                if next_free[only] >= 0:
+                    new = np.uint64(next_free[only])
+                    next_free[only] += 1
+                    moves[position] = new
+                    new_rows[new], new_targets[new] = rows[position], targets[position]
+                    new_weights[new] = weights[position]
+            elif taken[position] == SHARE:
+                moves[position] = -2 - n_copies
+                for child in range(first_child[node], first_child[node + 1]):
+                    if next_free[child] >= 0 and shares[child] > 0:
+                        new = np.uint64(next_free[child])
+                        next_free[child] += 1
+                        copies[n_copies] = new
+                        n_copies += 1
+                        new_rows[new], new_targets[new] = rows[position], targets[position]
+                        new_weights[new] = weights[position] * shares[child]
+                copies[n_copies] = -1
+                n_copies += 1
+
+
+@kernel
+def move_entries_two_ways(
+    entries: Integers, begin: int, end: int, starts: Integers, bounds: Integers, moves: Positions, spare: Integers
+) -> None:
+    """In place and free of branches. A node's children get the new positions between its three `bounds`."""
+    for column in range(begin, end):
+        run = entries[column]
+        for node in range(len(starts) - 1):
+            low, middle, high = np.uint64(bounds[node, 0]), np.uint64(bounds[node, 1]), np.uint64(bounds[node, 2])
+            left, right = low, np.uint64(0)
+            if low == high:
+                continue
+            if low == middle or middle == high:
+                for index in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+                    entry = run[index]
+                    new = np.uint64(np.uint32(moves[np.uint64(entry & POSITION_BITS)]))
+                    run[left] = entry & ~POSITION_BITS | np.int64(new)
+                    left += np.uint64(new < high)
+                continue
+            for index in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+                entry = run[index]
+                new = np.uint64(np.uint32(moves[np.uint64(entry & POSITION_BITS)]))
+                entry = entry & ~POSITION_BITS | np.int64(new)
+                run[left], spare[right] = entry, entry
+                left += np.uint64(new < middle)
+                right += np.uint64(new - middle < high - middle)
+            for index in range(right):
+                run[middle + index] = spare[index]
+
+
+@kernel
+def move_entries(
+    entries: Integers, begin: int, end: int, moves: Positions, copies: Positions, node_of: Positions,
+    new_starts: Integers, new_entries: Integers,
+) -> None:  # fmt: skip
+    """For any number of children, and for shared rows. `node_of` gives each new position's node."""
+    next_free = np.empty(len(new_starts), np.uint64)
+    for column in range(begin, end):
+        run, out = entries[column], new_entries[column]
+        for node in range(len(new_starts)):
+            next_free[node] = new_starts[node]
+        for index in range(np.uint64(len(moves))):
+            rank = run[index] & ~POSITION_BITS
+            new = moves[np.uint64(run[index] & POSITION_BITS)]
+            if new >= 0:
+                its = np.uint64(node_of[np.uint64(new)])
+                out[next_free[its]] = rank | new
+                next_free[its] += np.uint64(1)
+            elif new < -1:
+                copy = -2 - new
+                while copies[copy] >= 0:
+                    its = np.uint64(node_of[copies[copy]])
+                    out[next_free[its]] = rank | copies[copy]
+                    next_free[its] += np.uint64(1)
+                    copy += 1

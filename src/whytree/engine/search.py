@@ -1,0 +1,198 @@
+"""The best two-way split of each column at each open node, and the routes for those that win."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from whytree.data import limits
+from whytree.data.raw import Flags, Floats, Integers
+from whytree.data.schema import Schema
+from whytree.engine import scoring
+from whytree.engine.tally import Tally, runs
+from whytree.kernels import kernel
+from whytree.tree.nodes import STAY
+from whytree.tree.routes import Routes
+
+CRITERIA = {
+    "gini": scoring.GINI,
+    "entropy": scoring.ENTROPY,
+    "squared_error": scoring.SQUARED_ERROR,
+    "sample_variance": scoring.SAMPLE_VARIANCE,
+    "poisson": scoring.POISSON,
+    "absolute_error": scoring.ABSOLUTE_ERROR,
+}
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The terms of a search: what is scored, and what each side must hold."""
+
+    criterion: str
+    tolerance: Floats  # for each node: gains that differ by no more than this are tied
+    min_rows: int = 1
+    min_weight: float = 0.0
+    ignore_missing: bool = False  # score a column on the rows that have it, instead of finding a side for the rest
+    ordering_only: bool = False  # see `scoring.score_subsets`
+
+    @property
+    def code(self) -> int:
+        return CRITERIA[self.criterion]
+
+    @property
+    def centred(self) -> bool:
+        """Whether tallies should measure a numeric target from the node's mean."""
+        return self.criterion != "poisson"
+
+
+class Search(Protocol):
+    """What was found for some columns."""
+
+    @property
+    def columns(self) -> Integers: ...
+
+    @property
+    def gains(self) -> Floats:
+        """Columns × nodes; minus infinity where no split is allowed."""
+
+    def routes(self, places: Integers, nodes: Integers, schema: Schema) -> Routes:
+        """The splits of `columns[places]` at those nodes. Where a node has no missing values, they STAY."""
+
+
+@dataclass(frozen=True, eq=False)
+class BestCuts:
+    columns: Integers
+    gains: Floats
+    missing_below: Integers  # 1 if missing values go below the cut, 0 if above, -1 if there are none
+    # The values on either side of the cuts at (places, nodes). The upper is NaN if it is the missing values.
+    neighbours: Callable[[Integers, Integers], tuple[Floats, Floats]]
+
+    def routes(self, places: Integers, nodes: Integers, schema: Schema) -> Routes:
+        cuts, margins = midpoints(*self.neighbours(places, nodes))
+        side, columns = self.missing_below[places, nodes], self.columns[places]
+        missing = np.where(side < 0, STAY, 1 - side)
+        routes = Routes.of_cuts(columns, cuts, missing, margins)
+        n_levels = schema.n_levels[columns]
+        if not n_levels.any():
+            return routes
+        # An ordered column is cut like a number, and then stated as sets of levels.
+        ordered = n_levels > 0
+        codes, starts = runs(np.zeros(ordered.sum(), np.int64), n_levels[ordered])
+        branches = codes > np.repeat(cuts[ordered], n_levels[ordered])
+        levels = Routes.of_levels(columns[ordered], starts, codes.astype(np.float64), branches, 2, missing[ordered])
+        return Routes.gather(len(nodes), [(~ordered, routes.take(~ordered)), (ordered, levels)])
+
+
+@dataclass(frozen=True, eq=False)
+class BestSubsets:
+    columns: Integers
+    gains: Floats
+    starts: Integers  # as in the tally
+    values: Floats
+    sides: Integers  # of each cell
+
+    def routes(self, places: Integers, nodes: Integers, schema: Schema) -> Routes:
+        groups = places * self.gains.shape[1] + nodes
+        last = self.starts[groups + 1] - 1
+        has_missing = np.isnan(self.values[last])
+        cells, starts = runs(self.starts[groups], last + 1 - has_missing)
+        missing = np.where(has_missing, self.sides[last], STAY)
+        return Routes.of_levels(self.columns[places], starts, self.values[cells], self.sides[cells], 2, missing)
+
+
+@dataclass(frozen=True, eq=False)
+class EveryLevel:
+    """Splits with a branch for each level of the schema, and a last one for missing values if the node has any."""
+
+    columns: Integers
+    gains: Floats
+    has_missing: Flags
+
+    def routes(self, places: Integers, nodes: Integers, schema: Schema) -> Routes:
+        columns, has_missing = self.columns[places], self.has_missing[places, nodes]
+        n_levels = schema.n_levels[columns]
+        return route_every_level(columns, schema, n_levels + has_missing, np.where(has_missing, n_levels, STAY))
+
+
+def route_every_level(columns: Integers, schema: Schema, n_branches: Integers, missing: Integers | int) -> Routes:
+    """Level i leads to branch i."""
+    remedy = "Set max_depth, or leave out the columns with the most levels."
+    limits.check_limit(int(n_branches.sum()), limits.MAX_NODES, "The tree would have over {} nodes", remedy)
+    codes, starts = runs(np.zeros(len(columns), np.int64), schema.n_levels[columns])
+    return Routes.of_levels(columns, starts, codes.astype(np.float64), codes, n_branches, missing)
+
+
+def every_level(tally: Tally, terms: Terms) -> EveryLevel:
+    shape = len(tally.columns), tally.n_nodes
+    gains = scoring.score_levels(terms.code, tally.starts, tally.n_rows, tally.sums)
+    return EveryLevel(tally.columns, gains.reshape(shape), np.isnan(tally.values[tally.starts[1:] - 1]).reshape(shape))
+
+
+def cut_gains(tally: Tally, terms: Terms) -> Floats:
+    """The gain of every cut: see `scoring.score_cuts`."""
+    gains = np.full((2, len(tally.values)), -np.inf)
+    cells = tally.starts, tally.values, tally.n_rows, tally.sums
+    scoring.score_cuts(terms.code, *cells, terms.min_rows, terms.min_weight, gains)
+    return gains
+
+
+def best_cuts(tally: Tally, terms: Terms, gains: Floats | None = None) -> BestCuts:
+    """The best cuts by `cut_gains`, or by the gains given."""
+    tally = tally.known() if terms.ignore_missing else tally
+    gains = cut_gains(tally, terms) if gains is None else gains
+    shape = len(tally.columns), tally.n_nodes
+    best, cells, side = scoring.pick_cuts(tally.starts, gains, terms.tolerance)
+    values = np.append(tally.values, [np.nan, np.nan])
+    below, above = values[cells].reshape(shape), values[cells + 1].reshape(shape)
+    side = np.where(np.isnan(values[tally.starts[1:] - 1]), side, -1).reshape(shape)
+    return BestCuts(tally.columns, best.reshape(shape), side, lambda *at: (below[at], above[at]))
+
+
+def best_subsets(tally: Tally, terms: Terms) -> BestSubsets:
+    """Missing values count as one more level."""
+    tally = tally.known() if terms.ignore_missing else tally
+    sizes = np.diff(tally.starts)
+    work = np.empty((1 << sizes[sizes <= scoring.EXACT_LEVELS].max(initial=1), tally.sums.shape[1]))
+    best, sides = np.full(len(sizes), -np.inf), np.zeros(len(tally.values), np.int64)
+    rules = terms.min_rows, terms.min_weight, terms.tolerance, terms.ordering_only
+    scoring.score_subsets(terms.code, tally.starts, tally.n_rows, tally.sums, *rules, work, best, sides)
+    return BestSubsets(tally.columns, best.reshape(-1, tally.n_nodes), tally.starts, tally.values, sides)
+
+
+def gather_gains(searches: list[Search], n_columns: int, n_nodes: int) -> Floats:
+    gains = np.full((n_columns, n_nodes), -np.inf)
+    for search in searches:
+        gains[search.columns] = search.gains
+    return gains
+
+
+def gather_routes(searches: list[Search], winners: Integers, schema: Schema) -> Routes:
+    """Routes for every node, from its winning column; -1 makes a leaf."""
+    parts = []
+    for search in searches:
+        place_of = np.full(len(schema.columns) + 1, -1)
+        place_of[search.columns] = np.arange(len(search.columns))
+        nodes = np.flatnonzero(place_of[winners] >= 0)
+        if len(nodes):
+            parts.append((nodes, search.routes(place_of[winners[nodes]], nodes, schema)))
+    return Routes.gather(len(winners), parts)
+
+
+@kernel
+def midpoints(below: Floats, above: Floats) -> tuple[Floats, Floats]:
+    """Cuts halfway between neighbouring values, and their margins. Below the missing values, a cut is infinite.
+
+    The last bit or two of rounding is tidied away, so that the cut between 0.1 and 0.7 is the 0.4 that gets printed.
+    """
+    cuts, margins = np.empty(len(below)), np.empty(len(below))
+    for index in range(len(below)):
+        low, high = below[index], above[index]
+        cut = low / 2 + high / 2
+        places = 14 - np.floor(np.log10(max(abs(low), abs(high))))
+        if 0 <= places <= 22:  # these powers of ten are exact
+            tidy = np.rint(cut * 10.0**places) / 10.0**places + 0.0
+            cut = tidy if abs(tidy - cut) < (high - low) / 8 else cut
+        cuts[index] = np.inf if np.isnan(high) else cut if low <= cut < high else low
+        margins[index] = 0.0 if np.isnan(high) else min(cuts[index] - low, high - cuts[index])
+    return cuts, margins

@@ -1,0 +1,97 @@
+"""Count tables: what algorithms choose splits from. They add up over parts of a table, so Dask can supply them too."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from whytree.data.raw import Flags, Floats, Integers, Positions
+from whytree.engine.sorting import POSITION_BITS
+from whytree.kernels import kernel
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """For some columns at every open node, a *cell* for each value that occurs there.
+
+    The cells of one column at one node are a *group*, numbered `place of the column × n_nodes + node`. They ascend by
+    value, and missing (NaN) comes last. A cell's `sums` are the weight of each class or, for a numeric target, Σw,
+    Σw·d and Σw·d², where d is the target less a centre that is the same throughout the node.
+    """
+
+    columns: Integers
+    n_nodes: int
+    starts: Integers  # group g has the cells from starts[g] up to starts[g + 1]
+    values: Floats  # the number, or the level's code
+    n_rows: Integers
+    sums: Floats
+
+    def group(self, place: int, node: int) -> slice:
+        """The cells of `columns[place]` at a node."""
+        group = place * self.n_nodes + node
+        return slice(int(self.starts[group]), int(self.starts[group + 1]))
+
+    def only(self, kept: Flags) -> "Tally":
+        """The same groups with only these cells."""
+        starts = np.concatenate([[0], np.cumsum(kept)])[self.starts]
+        return replace(self, starts=starts, values=self.values[kept], n_rows=self.n_rows[kept], sums=self.sums[kept])
+
+    def known(self) -> "Tally":
+        """Without the cells of missing values, which can leave a group empty."""
+        present = ~np.isnan(self.values)
+        return self if present.all() else self.only(present)
+
+
+def runs(starts: Integers, ends: Integers) -> tuple[Integers, Integers]:
+    """The numbers of several ranges one after another, and where each range begins among them (and the last ends)."""
+    bounds = np.zeros(len(starts) + 1, np.int64)
+    np.cumsum(ends - starts, out=bounds[1:])
+    return np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], ends - starts), bounds
+
+
+@kernel
+def count_cells(entries: Integers, columns: Integers, starts: Integers, first_node: int, n_nodes: int) -> Integers:
+    """The `starts` of a tally."""
+    cell_starts = np.empty(len(columns) * n_nodes + 1, np.int64)
+    cell_starts[0] = n_cells = 0
+    for place in range(len(columns)):
+        run = entries[columns[place]]
+        for node in range(n_nodes):
+            n_cells += 1
+            for index in range(np.uint64(starts[first_node + node] + 1), np.uint64(starts[first_node + node + 1])):
+                n_cells += (run[index] ^ run[index - np.uint64(1)]) >> 32 != 0
+            cell_starts[place * n_nodes + node + 1] = n_cells
+    return cell_starts
+
+
+@kernel
+def fill_cells(
+    cells: Floats, row_step: int, column_step: int, entries: Integers, columns: Integers, starts: Integers,
+    first_node: int, n_nodes: int, rows: Positions, targets: Floats, weights: Floats, centres: Floats,
+    values: Floats, n_rows: Integers, sums: Floats,
+) -> None:  # fmt: skip
+    """Fill a tally whose sums are zero. `centres` is empty for classes."""
+    cell, one = np.uint64(0), np.uint64(1)
+    for place in range(len(columns)):
+        run, offset = entries[columns[place]], columns[place] * column_step
+        for node in range(first_node, first_node + n_nodes):
+            index, end = np.uint64(starts[node]), np.uint64(starts[node + 1])
+            while index < end:
+                first, last_entry = index, run[index] | POSITION_BITS
+                values[cell] = cells[rows[run[index] & POSITION_BITS] * row_step + offset]
+                if len(centres):
+                    weight = total = squares = 0.0
+                    while index < end and run[index] <= last_entry:
+                        position = np.uint64(run[index] & POSITION_BITS)
+                        deviation = targets[position] - centres[node]
+                        weight += weights[position]
+                        total += weights[position] * deviation
+                        squares += weights[position] * deviation * deviation
+                        index += one
+                    sums[cell, 0], sums[cell, 1], sums[cell, 2] = weight, total, squares
+                else:
+                    while index < end and run[index] <= last_entry:
+                        position = np.uint64(run[index] & POSITION_BITS)
+                        sums[cell, np.uint64(np.int64(targets[position]))] += weights[position]
+                        index += one
+                n_rows[cell] = index - first
+                cell += one

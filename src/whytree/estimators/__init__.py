@@ -1,0 +1,1 @@
+"""The estimators: thin fronts that follow the conventions of scikit-learn."""

@@ -1,0 +1,44 @@
+"""The CART estimators."""
+
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.utils import Bunch
+
+from whytree.algorithms import cart
+from whytree.algorithms.cart.learner import count_features
+from whytree.algorithms.cart.settings import CARTClassifierSettings, CARTRegressorSettings, CARTSettings
+from whytree.algorithms.learned import Learned
+from whytree.algorithms.weakest_links import pruning_path
+from whytree.engine.frontier import Run, Source
+from whytree.estimators.base import TreeClassifier, TreeEstimator, TreeRegressor
+
+
+class CARTEstimator(CARTSettings, TreeEstimator):
+    def _learn(self, data: Source, run: Run) -> Learned:
+        return cart.learn(self, data, run)
+
+    @property
+    def max_features_(self) -> int:
+        """What `max_features` came to."""
+        return count_features(self.max_features, self.n_features_in_)
+
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+        """The values of `ccp_alpha` at which the tree shrinks (`ccp_alphas`), and the leaves' `impurities` at each."""
+        tree = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight).model_.tree()
+        alphas, impurities = pruning_path(tree, cart.impurity_risk(tree))
+        return Bunch(ccp_alphas=alphas, impurities=impurities)
+
+
+class CARTClassifier(CARTClassifierSettings, TreeClassifier, CARTEstimator):
+    """CART for classes, with the parameters of scikit-learn's DecisionTreeClassifier.
+
+    Categorical columns split into two sets of levels, and each split learns where missing values go.
+    """
+
+
+class CARTRegressor(CARTRegressorSettings, TreeRegressor, CARTEstimator):
+    """CART for a numeric target, with the parameters of scikit-learn's DecisionTreeRegressor.
+
+    Categorical columns split into two sets of levels, and each split learns where missing values go.
+    """

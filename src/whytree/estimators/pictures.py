@@ -1,0 +1,7 @@
+"""Pictures of a fitted estimator."""
+
+from whytree.estimators.fitted import Fitted
+
+
+class PictureMixin(Fitted):
+    pass
