@@ -116,7 +116,8 @@ class SegmentTable(Sequence[Segment]):
         headers, rows = self.cells()
         body = "".join(line("td", row) for row in rows)
         # The classes stop a notebook from reading dollar signs as mathematics.
-        table = f'<table class="tex2jax_ignore mathjax_ignore"><thead>{line("th", headers)}</thead><tbody>{body}</tbody></table>'
+        head = line("th", headers)
+        table = f'<table class="tex2jax_ignore mathjax_ignore"><thead>{head}</thead><tbody>{body}</tbody></table>'
         return table + (f"<p>{escape(self.footnote)}</p>" if self.footnote else "")
 
 

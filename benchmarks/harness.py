@@ -1,0 +1,63 @@
+"""Timing and weighing whole calls. Each module in suites/ has a `run()` that yields `Result`s or `Absent`s."""
+
+import gc
+import time
+import tracemalloc
+from dataclasses import dataclass
+
+from tests.support import find_reference
+
+
+@dataclass(frozen=True)
+class Result:
+    """Our figure beside a peer's from the same run. The ratio is theirs over ours, so above 1 is a win."""
+
+    work: str
+    ours: float
+    peer: str
+    theirs: float
+    target: float | None = None  # the least ratio that we aim for
+    unit: str = "s"
+    note: str = ""
+
+    @property
+    def ratio(self):
+        return self.theirs / self.ours
+
+
+@dataclass(frozen=True)
+class Absent:
+    """Work that could not be measured, and what it needs."""
+
+    work: str
+    reason: str
+
+
+def best_time(call, repeats=5, patience=8.0):
+    """The shortest of several runs, in seconds. A call that is slow is repeated only while `patience` lasts."""
+    times = []
+    while len(times) < repeats and sum(times) < patience:
+        gc.collect()
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def peak_memory(call):
+    """The most that a call holds at once in Python objects, NumPy arrays and kernels' arrays, in megabytes."""
+    gc.collect()
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()
+
+
+def reference():
+    """The pack of real data sets (see tests/support.py), or None."""
+    return find_reference()
+
+
+NO_REFERENCE = "WHYTREE_REFERENCE does not name the folder of the reference pack"
