@@ -14,7 +14,7 @@ from whytree.draw.marks import BADGE, LARGE, NORMAL, SMALL, Route, badge, bar, b
 from whytree.draw.palette import BORDER, FAINT, INK, MUTED, WHITE, class_colour, tint
 from whytree.draw.shapes import Box, Label, Line, Piece, Shape, stacked
 from whytree.draw.typeset import LEADING, paragraph, shortened, text_width, wrapped
-from whytree.draw.wording import Look, figure_lines, plural, signed_text, spread_text, stand_ins_text
+from whytree.draw.wording import Look, figure_lines, hidden_text, signed_text, spread_text, stand_ins_text
 from whytree.tree.conditions import Condition, LevelCondition, branch_conditions
 from whytree.tree.model import Model
 from whytree.tree.nodes import SHARE, STAY, LinearSplit, Question
@@ -116,9 +116,7 @@ class Cards:
         if question and (note := stand_ins_text(question, self.schema)):
             parts.append((3, paragraph(note, max(width, 130), SMALL, MUTED)))
         if look.folds(tree, node):
-            parts.append(
-                (4, paragraph(f"▾ {plural(int(self.n_leaves[node]), 'leaf', 'leaves')} hidden", WIDEST, SMALL))
-            )
+            parts.append((4, paragraph(hidden_text(int(self.n_leaves[node])), WIDEST, SMALL)))
 
         content = stacked(parts)
         content.width = max(content.width, width)

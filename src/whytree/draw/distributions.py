@@ -13,8 +13,8 @@ from whytree.draw.colouring import Colouring
 from whytree.draw.palette import BORDER, INK, MUTED, class_colour
 from whytree.draw.shapes import Box, Label, Line, Piece, Shape
 from whytree.draw.typeset import shortened, text_width
-from whytree.tree.nodes import SHARE, CutSplit, LevelSplit, LinearSplit
-from whytree.tree.routing import branch_rows
+from whytree.tree.nodes import CutSplit, LevelSplit, LinearSplit
+from whytree.tree.prediction import find_ends
 from whytree.tree.tree import Tree
 from whytree.tree.words import number_text, printable
 
@@ -32,21 +32,20 @@ class Rows:
 
 
 def rows_at_nodes(tree: Tree, table: Table, last: int) -> Iterator[tuple[int, Integers, Floats]]:
-    """The nodes before `last` that rows reach, each with those rows and the part of each that comes."""
-    waiting = {0: (np.arange(len(table)), np.ones(len(table)))}
-    for node in range(last):
-        if node not in waiting:
-            continue
-        rows, parts = waiting.pop(node)
-        yield node, rows, parts
-        if tree.is_leaf[node] or tree.first_child[node] >= last:
-            continue
-        taken, starts = np.empty(len(rows), np.int64), np.array([0, len(rows)])
-        branch_rows(*table.cells, *tree.routes.take([node]).arrays, starts, rows, parts, taken, np.zeros(1))
-        for branch, child in enumerate(tree.children(node)):
-            its_parts = parts * np.where(taken == SHARE, tree.share[child], taken == branch)
-            if (comes := its_parts > 0).any():
-                waiting[child] = rows[comes], its_parts[comes]
+    """The nodes before `last` that rows reach, each with those rows and the part of each that comes.
+
+    Rows climb from where they end, so one that is shared out further down is listed once for each of its parts.
+    """
+    ends = find_ends(tree, table)
+    rows, nodes = np.repeat(np.arange(len(table)), np.diff(ends.starts)), ends.nodes.copy()
+    for level in reversed(tree.levels):
+        here = np.flatnonzero(nodes >= level.start)
+        if level.start < last and len(here):
+            here = here[np.argsort(nodes[here], kind="stable")]
+            for group in np.split(here, np.flatnonzero(np.diff(nodes[here])) + 1):
+                if (node := int(nodes[group[0]])) < last:
+                    yield node, rows[group], ends.parts[group]
+        nodes[here] = tree.parent[nodes[here]]
 
 
 @dataclass(frozen=True)

@@ -2,24 +2,22 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from whytree.data.table import Table
 from whytree.draw.cards import Cards
 from whytree.draw.distributions import Rows, distributions, rows_at_nodes
-from whytree.draw.layout import GAP, arrange
+from whytree.draw.layout import arrange
 from whytree.draw.legend import legend_entries
 from whytree.draw.marks import NORMAL
 from whytree.draw.palette import INK, MUTED, tint
-from whytree.draw.rule_cards import rule_cards
+from whytree.draw.rule_cards import rule_cards, rules_grid
 from whytree.draw.shapes import FADED, Box, Picture, Piece, flowed
 from whytree.draw.typeset import paragraph
-from whytree.draw.wording import Look, member_name, model_title, plural
+from whytree.draw.wording import Look, member_name, model_title, plural, value_name
 from whytree.errors import DataError, ParameterError
 from whytree.tree.model import Member, Model
 from whytree.tree.ruleset import RuleSet
 from whytree.tree.tree import Tree
-from whytree.tree.words import printable, rows_text
+from whytree.tree.words import rows_text
 
 MARGIN = 18
 MAX_NODES = 100_000
@@ -29,6 +27,11 @@ def chosen_member(model: Model, member: int) -> Member:
     if not 0 <= member < len(model.members):
         raise ParameterError(f"There is no member {member}: they are numbered from 0 to {len(model.members) - 1}.")
     return model.members[member]
+
+
+def check_one_row(row: Table | None) -> None:
+    if row is not None and len(row) != 1:
+        raise DataError(f"A picture highlights one row, and {len(row):,} were given. Pass X.iloc[[i]] or X[i : i + 1].")
 
 
 def shown_levels(tree: Tree, max_depth: int | None) -> list[slice]:
@@ -51,8 +54,7 @@ def model_picture(
 ) -> Picture:
     """One member of the model. `data` adds a chart to each question, and `row` picks out its path."""
     chosen = chosen_member(model, member)
-    if row is not None and len(row) != 1:
-        raise DataError(f"A picture highlights one row, and {len(row):,} were given. Pass X.iloc[[i]] or X[i : i + 1].")
+    check_one_row(row)
     if isinstance(chosen, Tree):
         body, legend, notes = _tree_body(model, chosen, look, data, row)
     else:
@@ -60,8 +62,8 @@ def model_picture(
     if len(model.members) > 1:
         notes[0] = f"This is {member_name(model, member)} (the first is 0): {notes[0]}"
     if row is not None:
-        answer = printable(model.target.class_names[model.labels(row)[0]]) if model.target.n_classes else None
-        notes.append(f"The model's answer for the highlighted row is {answer or look.number(model.predict(row)[0])}.")
+        answer = (model.labels(row) if model.target.n_classes else model.predict(row))[0]
+        notes.append(f"The model's answer for the highlighted row is {value_name(model.target, answer)}.")
 
     width = min(max(body.width, 380), 1100)
     title = paragraph(model_title(model), width, 15, bold=True, most_lines=2)
@@ -115,6 +117,5 @@ def _rules_body(
     if row is not None:
         matched = [bool(rule.matches(row)[0]) for rule in ruleset.rules]
         cards = [_highlighted(card, lit) for card, lit in zip(cards, [*matched, not any(matched)], strict=True)]
-    across = max(2, int(np.sqrt(len(cards))))
     note = f"{plural(len(ruleset.rules), 'rule')}. Every rule that a row meets votes, with its confidence."
-    return flowed(cards, across * (cards[0].width + GAP), GAP, GAP), legend_entries(model, ruleset, (), False), [note]
+    return rules_grid(cards), legend_entries(model, ruleset, (), False), [note]

@@ -1,8 +1,11 @@
 """How a ruleset looks: a card for each rule, and one for the default class."""
 
+import math
+
+from whytree.draw.layout import GAP
 from whytree.draw.marks import LARGE, NORMAL, SMALL, bar, framed
 from whytree.draw.palette import BORDER, INK, MUTED, class_colour, tint
-from whytree.draw.shapes import Box, Piece, stacked
+from whytree.draw.shapes import Box, Picture, Piece, flowed, stacked
 from whytree.draw.typeset import paragraph
 from whytree.draw.wording import Look, signed_text
 from whytree.tree.model import Model
@@ -37,3 +40,7 @@ def rule_cards(model: Model, ruleset: RuleSet, look: Look) -> list[Piece]:
         foot = [(4.0, confidence), *((2.0, paragraph(line, WIDTH, SMALL, MUTED)) for line in figures)]
         cards.append(card(f"Rule {number}", texts, rule.label, foot))
     return [*cards, card("Default", ["if no rule applies"], ruleset.default, [])]
+
+
+def rules_grid(cards: list[Piece]) -> Picture:
+    return flowed(cards, math.ceil(math.sqrt(len(cards))) * (cards[0].width + GAP), GAP, GAP)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from whytree.data.schema import Schema, name_list
+from whytree.data.target import Target
 from whytree.errors import ParameterError
 from whytree.tree.conditions import Condition, LevelCondition, LinearCondition, NumberCondition
 from whytree.tree.model import Model
@@ -117,3 +118,12 @@ def model_title(model: Model) -> str:
     kind = "tree" if isinstance(model.members[0], Tree) else "ruleset"
     kind = kind if len(model.members) == 1 else f"vote of {len(model.members)} {kind}s"
     return printable(f"{model.origin.algorithm} {kind} for {model.target.name}")
+
+
+def hidden_text(n_leaves: int) -> str:
+    return f"+ {plural(n_leaves, 'leaf', 'leaves')} hidden"
+
+
+def value_name(target: Target, value: float) -> str:
+    """A class, given its number, or a numeric target's value."""
+    return printable(target.class_names[int(value)]) if target.n_classes else number_text(value)

@@ -1,0 +1,118 @@
+"""Plots of figures about a model: thresholds, mistakes, importances, sizes and gains."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.ticker import MaxNLocator, PercentFormatter, ScalarFormatter
+
+from whytree.data.raw import Floats
+from whytree.draw.confusion import cell_colours, confusion_counts
+from whytree.draw.distributions import Rows
+from whytree.draw.palette import ACCENT, BORDER, CONTRAST, INK, MUTED, WHITE, class_colour, tint
+from whytree.draw.plots.axes import Scale, dress
+from whytree.errors import ParameterError
+from whytree.tree.model import Model
+from whytree.tree.segments import class_number, segment_table
+from whytree.tree.words import count_text, share_text, value_text
+
+MOST_CLASSES, MOST_MARKERS = 30, 60
+
+
+def _dots(count: int) -> dict[str, Any]:
+    return {"marker": "o", "markersize": 5.5, "markeredgecolor": WHITE} if count <= MOST_MARKERS else {}
+
+
+def draw_thresholds(
+    ax: Axes,
+    scale: Scale,
+    cuts: Floats,
+    scores: Floats,
+    score_name: str,
+    node: int,
+    made: Sequence[tuple[float, float]],
+) -> Axes:
+    """`made` holds the cuts that the node makes on this column, each with its margin."""
+    (curve,) = ax.plot(scale.plotted(cuts), scores, color=ACCENT, **_dots(len(cuts)))
+    best = int(scores.argmax())
+    (peak,) = ax.plot(scale.plotted(cuts[best]), scores[best], "o", color=CONTRAST, markersize=8)
+    legend = [(curve, "each threshold"), (peak, f"highest: {scores[best]:.4g}")]
+    for cut, margin in made:
+        line = ax.axvline(scale.plotted(cut), color=INK, lw=1, ls="--", zorder=1)
+        legend.append((line, f"the cut: {value_text(scale.column, cut, margin)}"))
+    scale.apply(ax.xaxis)
+    ax.set_ylim(bottom=min(0, scores.min()))
+    return dress(ax, f"threshold on {scale.column.name}", score_name, f"Node {node}", legend=legend, grid="y")
+
+
+def draw_confusion(ax: Axes, model: Model, data: Rows) -> Axes:
+    predicted = model.labels(data.table).astype(float)
+    names, counts = confusion_counts(model.target, data.y, predicted, data.weights, MOST_CLASSES)
+    colours = [[cell_colours(count, row.sum()) for count in row] for row in counts]
+    edges = np.arange(len(names) + 1) - 0.5
+    ax.pcolormesh(edges, edges, np.array([[to_rgb(fill) for fill, _ in row] for row in colours]), ec=WHITE, lw=1)
+    size = float(np.clip(330 / len(names) / max(len(count_text(count)) for count in counts.flat), 3, 12))
+    for (actual, guess), count in np.ndenumerate(counts):
+        if count or len(names) <= 10:
+            ink = colours[actual][guess][1]
+            ax.text(guess, actual, count_text(count), ha="center", va="center", color=ink, size=size)
+    accuracy = share_text(float(np.average(predicted == data.y, weights=data.weights)))
+    dress(ax, "predicted", "actual", f"Accuracy on these rows: {accuracy}", x_levels=names, y_levels=names)
+    ax.set(aspect="equal", ylim=(edges[-1], edges[0]), frame_on=False)
+    ax.tick_params(length=0)
+    return ax
+
+
+def draw_importances(ax: Axes, model: Model, most: int) -> Axes:
+    shares = model.importances()
+    order = np.argsort(-shares, kind="stable")[:most]
+    bars = ax.barh(range(len(order)), shares[order], height=0.66, color=ACCENT)
+    ax.bar_label(bars, [share_text(share) for share in shares[order]], padding=4, color=INK, size="small")
+    ax.set(xlim=(0, (shares.max() or 1) * 1.14), ylim=(len(order) - 0.4, -0.6))
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    title = f"The first {len(order)} of {len(shares):,} columns" if len(order) < len(shares) else ""
+    return dress(ax, "importance", "", title, y_levels=[model.schema.columns[index].name for index in order], grid="x")
+
+
+def draw_complexity(ax: Axes, model: Model) -> Axes:
+    table = sorted(model.origin.complexity_table, key=lambda row: row.n_leaves)
+    if not table:
+        raise ParameterError('This model has no complexity table. Fit one that is pruned by cost, as prune="cv" does.')
+    sizes = [row.n_leaves for row in table]
+    (training,) = ax.plot(sizes, [row.error for row in table], color=tint(MUTED, 0.7), **_dots(len(table)))
+    legend = [(training, "training")]
+    if tested := [
+        (row.n_leaves, row.cv_error, row.cv_standard_error or 0) for row in table if row.cv_error is not None
+    ]:
+        leaves, errors, spreads = np.array(tested).T
+        ax.fill_between(leaves, errors - spreads, errors + spreads, color=tint(ACCENT, 0.16), lw=0, zorder=1)
+        legend.append((ax.plot(leaves, errors, color=ACCENT, **_dots(len(table)))[0], "cross-validated ± 1 SE"))
+        bar = ax.axhline((errors + spreads)[errors.argmin()], color=ACCENT, lw=1, ls=":")
+        legend.append((bar, "lowest + 1 SE"))
+    legend.append((ax.axvline(model.n_leaves, color=CONTRAST, lw=1.2, ls="--"), f"this tree: {model.n_leaves:,}"))
+    if sizes[-1] > 30:  # the choice is among the small sizes
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter(ScalarFormatter())
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.set_ylim(bottom=0)
+    return dress(ax, "leaves", "error, relative to one leaf", legend=legend, grid="y")
+
+
+def draw_gains(ax: Axes, model: Model, target_class: Any) -> Axes:
+    label, segments = class_number(model.target, target_class), segment_table(model, target_class)
+    shares = np.array([0, *(segment.cumulative_share for segment in segments)], float)
+    gains = np.array([0, *(segment.cumulative_gain for segment in segments)], float)
+    counts, colour = model.tree().counts[0], class_colour(label)
+    ax.fill_between(shares, shares, gains, color=tint(colour, 0.14), lw=0, zorder=0)
+    (best,) = ax.plot([0, counts[label] / counts.sum(), 1], [0, 1, 1], color=BORDER, lw=1.2)
+    (chance,) = ax.plot([0, 1], [0, 1], color=MUTED, lw=1, ls="--")
+    (curve,) = ax.plot(shares, gains, color=colour, lw=2, **_dots(len(shares)))
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.03))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    legend = [(curve, "the tree's segments"), (best, "a perfect model"), (chance, "chance")]
+    names = "share of rows, best segments first", f"share of “{model.target.class_names[label]}” reached"
+    return dress(ax, *names, "Gains on the training rows", legend=legend, grid="both")

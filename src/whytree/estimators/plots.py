@@ -1,0 +1,253 @@
+"""Plots of a fitted estimator, and scikit-learn's three ways to show a tree.
+
+Each plot draws on `ax`, or on pyplot's current axes, and gives them back.
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.text import Annotation
+
+from whytree.data.table import suggest
+from whytree.data.target import label_array
+from whytree.draw.canvas import paint
+from whytree.draw.outline import outline
+from whytree.draw.picture import model_picture
+from whytree.draw.plots import charts, regions
+from whytree.draw.plots.axes import Scale
+from whytree.draw.wording import Look
+from whytree.errors import ParameterError
+from whytree.estimators.pictures import PictureMixin
+from whytree.estimators.thresholds import threshold_scores
+from whytree.export.dot import dot_source
+from whytree.saving import write_atomically
+from whytree.tree.model import Model
+from whytree.tree.nodes import CutSplit
+from whytree.tree.text import model_text
+from whytree.tree.tree import Tree
+
+
+def _axes(ax: Axes | None) -> Axes:
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return (pyplot.gcf() if pyplot.get_fignums() else pyplot.figure(layout="constrained")).gca()
+
+
+def _model_of(estimator: Any) -> Model:
+    if not isinstance(estimator, PictureMixin):
+        raise ParameterError(
+            f"Expected a fitted whytree estimator, got a {type(estimator).__name__}. "
+            "From a pipeline take pipeline[-1], and from a search its best_estimator_."
+        )
+    return estimator._model()
+
+
+def _column_number(model: Model, column: str | int) -> int:
+    names = model.schema.names
+    if isinstance(column, Integral) and -len(names) <= int(column) < len(names):
+        return int(column) % len(names)
+    if column not in names:
+        raise ParameterError(f"There is no column {column!r}. {suggest(column, names)}")
+    return names.index(str(column))
+
+
+def _most_important(model: Model, count: int) -> list[int]:
+    return sorted(np.argsort(-model.importances(), kind="stable")[:count].tolist())
+
+
+def _whole_number(name: str, value: Any, least: int) -> int:
+    if not isinstance(value, Integral) or value < least:
+        raise ParameterError(f"{name} must be a whole number, {least} or more; got {value!r}.")
+    return int(value)
+
+
+def plot_regions(
+    estimator: Any, X: Any, y: Any, columns: Sequence[str | int] | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """The model's answer over two columns, with exact boundaries, under the rows.
+
+    The columns are the two most important, unless they are given. Any others are held at their median or their
+    commonest level.
+    """
+    model = _model_of(estimator)
+    if columns is None:
+        numbers = _most_important(model, 2)
+    else:
+        numbers = [_column_number(model, each) for each in ([columns] if isinstance(columns, str | int) else columns)]
+    if len(numbers) != 2 or numbers[0] == numbers[1]:
+        raise ParameterError("Regions need two different columns. For a regression on one, use plot_steps.")
+    data = estimator._rows(X, y)
+    return regions.draw_regions(_axes(ax), model, data, numbers)
+
+
+def plot_steps(estimator: Any, X: Any, y: Any, column: str | int | None = None, *, ax: Axes | None = None) -> Axes:
+    """A regression's step curve along one column (the most important, unless it is given), over the rows."""
+    model = _model_of(estimator)
+    if model.target.n_classes:
+        raise ParameterError("plot_steps needs a regressor. For a classifier, use plot_regions.")
+    number = _most_important(model, 1)[0] if column is None else _column_number(model, column)
+    data = estimator._rows(X, y)
+    return regions.draw_steps(_axes(ax), model, data, number)
+
+
+def plot_thresholds(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    node: int = 0,
+    column: str | int | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The drop in impurity that each threshold on a column would give at a node. The column is the node's own,
+    unless it is given."""
+    model = _model_of(estimator)
+    tree = model.tree()
+    if _whole_number("node", node, 0) >= len(tree):
+        raise ParameterError(f"There is no node {node}: they are numbered from 0 to {len(tree) - 1}.")
+    question = tree.routes.question(node)
+    split = question.split if question and isinstance(question.split, CutSplit) else None
+    if column is not None:
+        number = _column_number(model, column)
+    elif split:
+        number = split.column
+    else:
+        raise ParameterError(f"Node {node} does not cut one numeric column. Name one with column=.")
+    table, cuts, scores, name = threshold_scores(model, estimator._rows(X, y, sample_weight), node, number)
+    made = [(cut, split.margin) for cut in split.cuts] if split and split.column == number else []
+    return charts.draw_thresholds(_axes(ax), Scale.of(table, number), cuts, scores, name, node, made)
+
+
+def plot_confusion(estimator: Any, X: Any, y: Any, sample_weight: Any = None, *, ax: Axes | None = None) -> Axes:
+    """The confusion matrix of these rows. Shade shows the share of each actual class."""
+    model = _model_of(estimator)
+    if not model.target.n_classes:
+        raise ParameterError("plot_confusion needs a classifier. For a regressor, the report shows the residuals.")
+    data = estimator._rows(X, y, sample_weight)
+    return charts.draw_confusion(_axes(ax), model, data)
+
+
+def plot_importances(estimator: Any, *, max_columns: int = 20, ax: Axes | None = None) -> Axes:
+    """`feature_importances_` as bars, from the largest down."""
+    model, most = _model_of(estimator), _whole_number("max_columns", max_columns, 1)
+    return charts.draw_importances(_axes(ax), model, most)
+
+
+def plot_complexity(estimator: Any, *, ax: Axes | None = None) -> Axes:
+    """The complexity table: training and cross-validated error for each size of tree, and the size that was kept."""
+    model = _model_of(estimator)
+    return charts.draw_complexity(_axes(ax), model)
+
+
+def plot_gains(estimator: Any, target_class: Any, *, ax: Axes | None = None) -> Axes:
+    """The gains chart: how much of a class is reached by taking the segments in falling order of response."""
+    model = _model_of(estimator)
+    return charts.draw_gains(_axes(ax), model, target_class)
+
+
+def _renamed(model: Model, feature_names: Any, class_names: Any) -> Model:
+    """As in scikit-learn, a regressor ignores `class_names`."""
+    if feature_names is not None:
+        names, columns = [str(name) for name in feature_names], model.schema.columns
+        if len(names) != len(columns):
+            raise ParameterError(f"feature_names must contain {len(columns)} elements, got {len(names)}.")
+        columns = tuple(msgspec.structs.replace(each, name=name) for each, name in zip(columns, names, strict=True))
+        model = replace(model, schema=msgspec.structs.replace(model.schema, columns=columns))
+    if model.target.n_classes and class_names is not None and not isinstance(class_names, bool):
+        names, count = [str(name) for name in class_names], model.target.n_classes
+        if len(names) < count:
+            raise ParameterError(f"class_names must contain {count} elements, got {len(names)}.")
+        model = replace(model, target=replace(model.target, classes=label_array(names[:count])))
+    return model
+
+
+def plot_tree(
+    decision_tree: Any,
+    *,
+    max_depth: int | None = None,
+    feature_names: Any = None,
+    class_names: Any = None,
+    label: Literal["all", "root", "none"] = "all",
+    filled: bool = False,
+    impurity: bool = True,
+    node_ids: bool = False,
+    proportion: bool = False,
+    rounded: bool = False,
+    precision: int | None = 3,
+    ax: Axes | None = None,
+    fontsize: float | None = None,
+) -> list[Annotation]:
+    """The picture on matplotlib's axes, with scikit-learn's arguments. As there, it gives back the texts.
+
+    Text grows and shrinks with the figure, so it never overlaps; `fontsize` is the largest that it may be.
+    """
+    look = Look(max_depth, False, label, filled, impurity, node_ids, proportion, rounded, precision)
+    picture = model_picture(_renamed(_model_of(decision_tree), feature_names, class_names), look)
+    ax = _axes(ax)
+    ax.clear()
+    return paint(picture, ax, fontsize)
+
+
+def export_text(
+    decision_tree: Any,
+    *,
+    feature_names: Any = None,
+    class_names: Any = None,
+    max_depth: int | None = 10,
+    spacing: int = 3,
+    decimals: int = 2,
+    show_weights: bool = False,
+) -> str:
+    """The tree as scikit-learn writes it. Rules and votes, which it lacks, are written as by `to_text`."""
+    model = _model_of(decision_tree)
+    if feature_names is None and not model.schema.named:
+        feature_names = [f"feature_{index}" for index in range(len(model.schema.columns))]
+    model, max_depth = _renamed(model, feature_names, class_names), Look(max_depth).max_depth
+    if len(model.members) > 1 or not isinstance(model.members[0], Tree):
+        return model_text(model, max_depth) + "\n"
+    spacing, decimals = _whole_number("spacing", spacing, 1), _whole_number("decimals", decimals, 0)
+    return outline(model, model.tree(), max_depth, spacing, decimals, show_weights)
+
+
+def export_graphviz(
+    decision_tree: Any,
+    out_file: Any = None,
+    *,
+    max_depth: int | None = None,
+    feature_names: Any = None,
+    class_names: Any = None,
+    label: Literal["all", "root", "none"] = "all",
+    filled: bool = False,
+    leaves_parallel: bool = False,
+    impurity: bool = True,
+    node_ids: bool = False,
+    proportion: bool = False,
+    rotate: bool = False,
+    rounded: bool = False,
+    special_characters: bool = False,
+    precision: int | None = 3,
+    fontname: str = "helvetica",
+) -> str | None:
+    """DOT, with scikit-learn's arguments: given back, or written to `out_file`, which is a path or an open file.
+
+    Special characters are always kept, so `special_characters` changes nothing.
+    """
+    look = Look(max_depth, rotate, label, filled, impurity, node_ids, proportion, rounded, precision)
+    model = _renamed(_model_of(decision_tree), feature_names, class_names)
+    source = dot_source(model, look, font=fontname, level_leaves=leaves_parallel)
+    if out_file is None:
+        return source
+    if isinstance(out_file, str | os.PathLike):
+        write_atomically(out_file, source)
+    else:
+        out_file.write(source)
+    return None

@@ -1,0 +1,58 @@
+"""The score of every threshold on one column at one node, from the engine that grows the trees."""
+
+import numpy as np
+
+from whytree.data.raw import Floats
+from whytree.data.schema import Schema
+from whytree.data.table import Table
+from whytree.draw.distributions import Rows, rows_at_nodes
+from whytree.engine.frontier import Run
+from whytree.engine.memory import TrainingSet
+from whytree.engine.row_search import median_cut_gains
+from whytree.engine.search import Terms, cut_gains, midpoints
+from whytree.errors import DataError, ParameterError
+from whytree.tree.model import Model
+from whytree.tree.nodes import SHARE
+
+_SCORE_NAMES = {
+    "gini": "drop in Gini impurity",
+    "entropy": "information gain (bits)",
+    "absolute_error": "drop in absolute error",
+    "poisson": "drop in half the Poisson deviance",
+}
+
+
+def threshold_scores(model: Model, data: Rows, node: int, column: int) -> tuple[Table, Floats, Floats, str]:
+    """The node's rows, the thresholds, the drop in the tree's impurity at each, and the name of that.
+
+    Missing values go to whichever side scores better, unless the node shares them out or has surrogates for them.
+    """
+    tree, about = model.tree(), model.schema.columns[column]
+    if about.has_levels:
+        raise ParameterError(f'Column "{about.name}" has levels, and thresholds need numbers or dates.')
+    reached = [(rows, parts) for each, rows, parts in rows_at_nodes(tree, data.table, node + 1) if each == node]
+    if not reached:
+        raise DataError(f"None of these rows reaches node {node}. Pass the table that was fitted.")
+    ((rows, parts),) = reached
+    table = Table(Schema((about,)), data.table.values[rows, column][:, None])
+    weights, criterion = data.weights[rows] * parts, tree.impurity_name
+    if model.target.n_classes:  # class weights and priors show in how the root's counts differ from the table's
+        given = np.bincount(data.y.astype(np.intp), data.weights, model.target.n_classes)
+        if tree.n_rows[0] == len(data.y):
+            weights = weights * (tree.counts[0] / np.where(given > 0, given, 1))[data.y[rows].astype(np.intp)]
+
+    by_medians = criterion == "absolute_error"
+    frontier = TrainingSet(table, model.target, data.y[rows], weights).root(Run(), by_target=by_medians)
+    terms = Terms(criterion, np.zeros(1))
+    tally, question = frontier.tally(np.zeros(1, np.int64), terms.centred), tree.routes.question(node)
+    if by_medians:
+        gains = median_cut_gains(frontier, tally, terms)
+    else:
+        set_aside = question is not None and (question.missing == SHARE or bool(question.surrogates))
+        gains = cut_gains(tally.known() if set_aside else tally, terms)
+    values = tally.known().values
+    scores = gains.max(axis=0)[: max(len(values) - 1, 0)] / weights.sum()
+    if not (allowed := np.isfinite(scores)).any():
+        raise DataError(f'Column "{about.name}" offers no threshold at node {node}. Choose another column or node.')
+    cuts, _ = midpoints(values[:-1].copy(), values[1:].copy())
+    return data.table.take(rows), cuts[allowed], scores[allowed], _SCORE_NAMES.get(criterion, "drop in variance")
