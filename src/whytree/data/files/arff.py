@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from whytree.data import limits
-from whytree.data.files.cells import Array, Cells, Remarks, check_width, counted, shown
+from whytree.data.files.cells import Array, Cells, Remarks, check_width, clean_text, counted, shown
 from whytree.data.files.options import ReadOptions
 from whytree.errors import DataError
 
@@ -54,7 +54,8 @@ def read_arff(text: bytes, options: ReadOptions, remarks: Remarks) -> Cells:
     lines = _lines(text, options)
     attributes = _read_header(lines)
     zeros = [attribute.zero for attribute in attributes]
-    rows, numbers, weights = [], [], []
+    rows: list[list[str | None]] = []
+    numbers, weights = [], []
     for number, tokens in lines:
         weighted = len(tokens) > 3 and _is(tokens[-3], "{") and _is(tokens[-1], "}")
         weights.append(tokens[-2] if weighted else "1")
@@ -79,7 +80,7 @@ def read_arff(text: bytes, options: ReadOptions, remarks: Remarks) -> Cells:
         how = options.spell("weight", WEIGHT_COLUMN) if options.as_flags else "it as sample_weight"
         remarks.doubts.append(f'The rows have weights, which were put in a column "{WEIGHT_COLUMN}". Pass {how}.')
     columns = [_column(*pair, numbers) for pair in zip(attributes, cells, strict=True)]
-    declared = tuple(attribute.name for attribute in attributes if attribute.kind == "levels")
+    declared = tuple(clean_text(attribute.name) for attribute in attributes if attribute.kind == "levels")
     names = [attribute.name for attribute in attributes]
     return Cells(names, columns, np.array(numbers, np.int64), typed=True, declared_order=declared)
 

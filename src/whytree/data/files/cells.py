@@ -1,5 +1,6 @@
 """A file's cells under their names: what each format's reader gives, before any column has a type."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -55,6 +56,11 @@ def trim(texts: Array) -> Array:
 
 def trim_text(text: str) -> str:
     return text.strip(_PADDING)
+
+
+def clean_text(text: str) -> str:
+    """Trimmed, and with accents joined to their letters, as macOS does not keep them."""
+    return unicodedata.normalize("NFC", trim_text(text))
 
 
 def to_mask(flags: Array) -> Mask:

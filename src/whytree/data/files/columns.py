@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from whytree.data import limits
 from whytree.data.files import dates, numbers
-from whytree.data.files.cells import Array, Mask, Remarks, counted, matches, shown, to_mask, trim
+from whytree.data.files.cells import Array, Mask, Remarks, clean_text, counted, matches, shown, to_mask, trim
 from whytree.data.files.conventions import Conventions
 from whytree.data.files.options import DateOrder, DecimalMark
 from whytree.data.raw import Floats
@@ -48,7 +48,7 @@ class TextColumn:
         coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
         texts = trim(coded.dictionary.cast(pa.string()))
         if pc.all(pc.string_is_ascii(texts)).as_py() is False:
-            texts = pa.array(pd.Series(texts.to_pylist(), dtype=object).str.normalize("NFC"), pa.string())
+            texts = pa.array([clean_text(text) for text in texts.to_pylist()], pa.string())
         gaps = pc.is_in(texts, pa.array(["", *self.options.missing]))
         clean = pc.dictionary_encode(pc.if_else(gaps, None, texts))
         codes = pc.fill_null(clean.indices.take(coded.indices), -1)

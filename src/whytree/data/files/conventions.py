@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from whytree.data.files import dates, numbers
 from whytree.data.files.cells import Array, Cells, is_text, trim
-from whytree.data.files.options import DateOrder, DecimalMark, ReadOptions
+from whytree.data.files.options import DateOrder, DecimalMark, Habits, ReadOptions
 
 _SAMPLE = 5_000
 
@@ -19,9 +19,7 @@ class Conventions:
 
     cells: Cells
     options: ReadOptions
-    # What the training file used, for a file of new rows that is too short to tell.
-    usual_decimal: DecimalMark | None = None
-    usual_date_order: DateOrder | None = None
+    habits: Habits | None = None  # for a file of new rows that is too short to tell
 
     def decimal(self, texts: Array) -> DecimalMark | None:
         if self.options.decimal:
@@ -36,7 +34,9 @@ class Conventions:
             return self._file_decimal
         if has_comma and numbers.comma_groups_thousands(texts, self.cells.delimiter):
             return "."
-        return self.usual_decimal or ("." if not has_comma and self.cells.delimiter != ";" else None)
+        if self.habits and self.habits.decimal:
+            return self.habits.decimal
+        return "." if not has_comma and self.cells.delimiter != ";" else None
 
     def date_order(self, texts: Array) -> DateOrder | None:
         if self.options.date_order:
@@ -44,7 +44,7 @@ class Conventions:
         orders = dates.orders_that_fit(texts)
         if len(orders) == 1:
             return orders[0]
-        for order in (self._file_date_order, self.usual_date_order):
+        for order in (self._file_date_order, self.habits.date_order if self.habits else None):
             if order in orders:
                 return order
         return None

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from whytree.data import limits
 from whytree.data.files.cells import Array, Cells, Remarks, check_width, matches, shown
 from whytree.data.files.layout import HEAD, find_header
+from whytree.data.files.numbers import marks_that_fit
 from whytree.data.files.options import ReadOptions
 from whytree.data.schema import name_list
 from whytree.errors import DataError
@@ -40,7 +41,9 @@ def read_excel(data: bytes, options: ReadOptions, remarks: Remarks) -> Cells:
         [(row, list(cells)) for row, cells in enumerate(head, first + 1)], "row", options, remarks
     )
     names += [""] * (len(texts) - len(names))
-    columns = [_join(text[header:], number[header:]) for text, number in zip(texts, numbers, strict=True)]
+    columns = [
+        _join(text[header:], number[header:], options.decimal) for text, number in zip(texts, numbers, strict=True)
+    ]
     return Cells(names, columns, np.arange(header, sheet.height) + 1, unit="row")
 
 
@@ -74,7 +77,7 @@ def _choose_sheet(workbook: Any, options: ReadOptions, remarks: Remarks) -> Any:
     raise DataError("The workbook is empty: no visible sheet holds anything.")
 
 
-def _join(texts: Array, numbers: Array) -> Array:
+def _join(texts: Array, numbers: Array, decimal: str | None) -> Array:
     """A column of numbers if that is all it holds. Otherwise text, in which the numbers have all their digits."""
     is_number = matches(texts, r"-?(?:0|[1-9]\d*)(?:\.\d*[1-9])?") & ~numbers.is_null().to_numpy(zero_copy_only=False)
     is_number &= ~matches(texts, r"\d{16,20}")  # an account number, held as text because a float would change it
@@ -84,4 +87,10 @@ def _join(texts: Array, numbers: Array) -> Array:
         return numbers.cast(pa.int64()) if ((np.abs(values) < 2**53) & (values == np.floor(values))).all() else numbers
     # Excel keeps a time of day as a moment on the day before its calendar starts.
     texts = pc.replace_substring_regex(texts, r"^1899-12-31 (\d\d:\d\d)(?::00$)?", r"\1")
-    return pc.if_else(pa.array(is_number & ~matches(texts, r"-?[1-9]\d*")), numbers.cast(pa.string()), texts)
+    exact = numbers.cast(pa.string())
+    written = texts.filter(pa.array(~is_number))
+    if (decimal or marks_that_fit(written)) == ",":
+        exact = pc.replace_substring(exact, ".", ",")
+    if 2 * is_number.sum() >= filled.sum():
+        exact = pc.replace_substring_regex(exact, r"[.,]\d{3}$", r"\00")  # 1.2340 cannot be taken for 1,234
+    return pc.if_else(pa.array(is_number & ~matches(texts, r"-?[1-9]\d{0,19}")), exact, texts)

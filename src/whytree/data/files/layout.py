@@ -1,7 +1,6 @@
 """Finding the table on a page: the header under its titles, and the rows that are not data."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,6 +16,7 @@ from whytree.data.files.cells import (
     Mask,
     Remarks,
     check_width,
+    clean_text,
     counted,
     is_text,
     places,
@@ -42,7 +42,7 @@ def find_header(head: Sequence[Record], unit: str, options: ReadOptions, remarks
     """The row of column names. With `header_line=0` it is made up, and lies before the first line."""
     rows = [(line, [trim_text(cell) for cell in cells]) for line, cells in head if line not in options.skip_line]
     rows = [(line, cells) for line, cells in rows if any(cells)]
-    if not rows:
+    if not rows and not options.header_line:
         raise DataError("The file is empty: it has no column names and no rows.")
     if options.header_line == 0:
         return 0, [f"x{index}" for index in range(max(extent(cells) for _, cells in rows))]
@@ -85,6 +85,9 @@ def _count_titles(rows: Sequence[Record]) -> int:
     def could_be_names(position: int) -> bool:
         return filled[position] > max(filled[:position]) and not _count_numbers(rows[position][1])
 
+    (_, top), *rest = rows
+    if not top[0] and filled[0] == width - 1 and rest and _count_numbers(rest[0][1][:1]):
+        return 0  # pandas and R leave the column of row numbers without a name
     first = next((position for position, count in enumerate(filled) if 2 * count > width), 0)
     if filled[first] >= width:
         return first
@@ -111,7 +114,7 @@ def tidy(cells: Cells, options: ReadOptions, remarks: Remarks, keep_empty_rows: 
         cells = _without_repeated_headers(cells, remarks)
         cells = _without_total(cells, options, remarks)
     kept = [index for index, name in enumerate(cells.names) if name or not _is_empty(cells.columns[index]).all()]
-    names = [unicodedata.normalize("NFC", cells.names[index]) or f"column {index + 1}" for index in kept]
+    names = [clean_text(cells.names[index]) or f"column {index + 1}" for index in kept]
     longest = max(map(len, names), default=0)
     limits.check_limit(longest, limits.MAX_CELL_LENGTH, "A column name has {} characters", "Is this file a table?")
     return replace(cells, names=_distinct_names(names, options), columns=[cells.columns[index] for index in kept])

@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from whytree.data.files import dates, numbers
-from whytree.data.files.cells import Mask, counted, matches, shown
+from whytree.data.files.cells import Mask, clean_text, counted, matches, shown
 from whytree.data.files.columns import TextColumn
 from whytree.data.raw import Floats
 
@@ -54,7 +55,8 @@ def _numbers(column: TextColumn) -> np.ndarray | None:
         return None
     fits = numbers.fits_number(texts, ".") | numbers.fits_number(texts, ",")
     if (strays := ~fits & ~column.is_marker).any():
-        return _doubt_strays(column, fits, strays, "numbers")
+        _doubt_strays(column, fits, strays, "numbers")
+        return None
     signs = numbers.signs_in(texts)
     if len(signs) > 1:
         column.remarks.doubts.append(
@@ -93,7 +95,8 @@ def _dates(column: TextColumn) -> np.ndarray | None:
         fits = ~np.isnat(moments)
         if (fits | column.is_marker).all():
             return column.spread(moments, "NaT")
-    return _doubt_strays(column, fits, ~fits & ~column.is_marker, "dates")
+    _doubt_strays(column, fits, ~fits & ~column.is_marker, "dates")
+    return None
 
 
 def _doubt_strays(column: TextColumn, fits: Mask, strays: Mask, kind: str) -> None:
@@ -138,6 +141,14 @@ def _chosen_categories(column: TextColumn) -> Any:
         return _labels(column)
     levels = pc.if_else(pa.array(column.is_marker), None, column.texts).cast(plain.type)
     return np.asarray(column.labels(levels))
+
+
+def learn_declared(column: TextColumn, declared: Any) -> Any:
+    """Labels whose levels the file lists, in its order. `declared` is their pandas type."""
+    levels = dict.fromkeys(clean_text(level) for level in declared.categories)
+    kept = [level for level in levels if level and level not in column.options.missing]
+    rows = pd.Categorical(_labels(column), kept, declared.ordered)
+    return rows.remove_unused_categories() if column.options.merge_case else rows
 
 
 def _labels(column: TextColumn) -> Any:

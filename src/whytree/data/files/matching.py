@@ -1,6 +1,5 @@
 """Reading a column as a model read it in training, whatever this file alone would suggest."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from whytree.data.files.cells import Remarks, counted, shown, trim_text
+from whytree.data.files.cells import Remarks, clean_text, counted, shown
 from whytree.data.files.columns import TextColumn
 from whytree.data.schema import Column, Level, level_text
 from whytree.data.table import find_columns
@@ -21,21 +20,17 @@ def match_names(wanted: Sequence[str], names: Sequence[str], remarks: Remarks) -
     present, needed = set(names), set(wanted)
     for position, name in enumerate(names):
         if name not in needed:
-            spare.setdefault(_clean(name).casefold(), []).append(position)
+            spare.setdefault(clean_text(name).casefold(), []).append(position)
     known, renamed = list(names), []
     for name in wanted:
-        found = spare.get(_clean(name).casefold(), [])
+        found = spare.get(clean_text(name).casefold(), [])
         if name not in present and len(found) == 1:
             position = found.pop()
             known[position] = name
-            renamed += [f"{shown(names[position])} for {shown(name)}"] * (_clean(name) != names[position])
+            renamed += [f"{shown(names[position])} for {shown(name)}"] * (clean_text(name) != names[position])
     if renamed:
         remarks.notes.append(f"Matched column names in another letter case, such as {renamed[0]}.")
     return find_columns(wanted, known)
-
-
-def _clean(text: str) -> str:
-    return unicodedata.normalize("NFC", trim_text(text))
 
 
 def match_column(column: TextColumn, trained: Column) -> Any:
@@ -51,7 +46,7 @@ def match_column(column: TextColumn, trained: Column) -> Any:
     strays = pd.isna(values) & ~column.is_marker
     if strays.any() and column.name not in column.options.numeric:
         raise DataError(
-            f"{column.subject} holds {column.example(strays)}, but held {held} in training. Correct it, or if it "
+            f"{column.subject} holds {column.example(strays)}, where the model needs {held}. Correct it, or if it "
             f"means missing, pass {column.options.spell('missing', column.first(strays)[0])}."
         )
     return column.spread(values, gap)
@@ -59,7 +54,7 @@ def match_column(column: TextColumn, trained: Column) -> Any:
 
 def _match_levels(column: TextColumn, trained: Column) -> Any:
     """Each text becomes the level that it spells. One that spells none stays as it is, and is reported."""
-    known: dict[str, Level] = {_clean(level_text(level)): level for level in trained.levels}
+    known: dict[str, Level] = {clean_text(level_text(level)): level for level in trained.levels}
     folded = {text.casefold(): level for text, level in known.items()}
     if trained.is_boolean:
         folded |= {"1": True, "0": False}

@@ -3,7 +3,7 @@
 import codecs
 import shlex
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 from whytree.errors import ParameterError
 
@@ -13,6 +13,19 @@ Ragged = Literal["fill", "skip"]
 
 _CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy", "ymd"), "ragged": ("fill", "skip")}
 _LISTS = ("missing", "categorical", "numeric", "skip_line")
+
+
+class Habits(Protocol):
+    """How a model's training file was written."""
+
+    @property
+    def missing(self) -> tuple[str, ...]: ...
+    @property
+    def merge_case(self) -> bool: ...
+    @property
+    def decimal(self) -> DecimalMark | None: ...
+    @property
+    def date_order(self) -> DateOrder | None: ...
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Parquet, whose columns come with their types."""
 
+from pathlib import Path
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
@@ -7,8 +9,10 @@ import pyarrow.parquet
 from whytree.data.files.cells import Cells, check_width
 from whytree.errors import DataError
 
+_NOT_PARQUET = "This folder does not hold Parquet files alone. Name one data file."
 
-def read_parquet(source: bytes | str) -> Cells:
+
+def read_parquet(source: bytes | Path) -> Cells:
     """`source` is a file's content, or the absolute path of a folder of files."""
     try:
         if isinstance(source, bytes):
@@ -16,14 +20,15 @@ def read_parquet(source: bytes | str) -> Cells:
             check_width(len(file.schema_arrow))
             table = file.read()
         else:
-            table = pyarrow.parquet.read_table(source)
+            table = pyarrow.parquet.read_table(str(source))
         # pandas stores a frame's row labels as columns, which would pass for predictors.
         kept = [index for index, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        what = (
-            "The Parquet file is damaged or cut short" if isinstance(source, bytes) else "This is no folder of Parquet"
-        )
-        raise DataError(f"{what} ({str(error).splitlines()[0]}). Name a whole data file.") from None
+        if isinstance(source, Path):
+            raise DataError(_NOT_PARQUET) from None
+        raise DataError(f"The Parquet file is damaged or cut short ({str(error).splitlines()[0]}).") from None
+    if not kept:
+        raise DataError(_NOT_PARQUET if isinstance(source, Path) else "The file is empty: it has no columns.")
     table = table.select(kept)
     columns = [column.cast(pa.string()) if column.type == pa.string_view() else column for column in table.columns]
     return Cells(table.column_names, columns, np.arange(len(table)) + 1, unit="row", typed=True)

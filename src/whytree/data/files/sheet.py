@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whytree.data.files.cells import Array, Remarks, is_text, shown
+from whytree.data.files.cells import Array, Remarks, is_text, shown, trim_text
 from whytree.data.files.columns import TextColumn
 from whytree.data.files.conventions import Conventions
 from whytree.data.files.layout import tidy
-from whytree.data.files.learning import learn_column
+from whytree.data.files.learning import learn_column, learn_declared
 from whytree.data.files.matching import match_column, match_names
 from whytree.data.files.numbers import read_numbers
-from whytree.data.files.options import DateOrder, DecimalMark, ReadOptions
+from whytree.data.files.options import DateOrder, DecimalMark, Habits, ReadOptions
 from whytree.data.files.source import Source, read_cells, source_name
-from whytree.data.schema import DECLARED_ORDER, Column, Schema
+from whytree.data.schema import DECLARED_ORDER, Column, Schema, level_text
 from whytree.data.table import suggest
 from whytree.errors import DataError, WhytreeWarning
 
@@ -27,7 +28,11 @@ from whytree.errors import DataError, WhytreeWarning
 class Sheet:
     """Errors and warnings start with the file's name. `notes` grows as columns are read."""
 
-    def __init__(self, source: Source, options: ReadOptions, keep_empty_rows: bool = False) -> None:
+    def __init__(self, source: Source, options: ReadOptions, habits: Habits | None = None) -> None:
+        """`habits` are given for a file of new rows, in which even a row of empty cells needs its prediction."""
+        if habits is not None:
+            merge_case = options.merge_case or habits.merge_case
+            options = replace(options, missing=options.missing + habits.missing, merge_case=merge_case)
         self.name = source_name(source)
         self.options = options
         self._remarks = Remarks()
@@ -35,9 +40,9 @@ class Sheet:
         self.decimal: DecimalMark | None = options.decimal  # what the columns read so far have used
         self.date_order: DateOrder | None = options.date_order
         with self._speaking():
-            self.cells = tidy(read_cells(source, options, self._remarks), options, self._remarks, keep_empty_rows)
+            self.cells = tidy(read_cells(source, options, self._remarks), options, self._remarks, habits is not None)
         self.names = self.cells.names
-        self.conventions = Conventions(self.cells, options)
+        self.conventions = Conventions(self.cells, options, habits)
         self.check_names([*options.categorical, *options.numeric])
 
     @contextmanager
@@ -85,6 +90,18 @@ class Sheet:
             pairs = zip(positions, schema.columns, strict=True)
             return self._frame({column.name: self._column(position, column) for position, column in pairs})
 
+    def read_column(self, wanted: Column) -> pd.Series:
+        """One column that the user named, and whose kind is known."""
+        self.check_names([wanted.name])
+        with self._speaking():
+            return self._frame({wanted.name: self._column(self.names.index(wanted.name), wanted)})[wanted.name]
+
+    def as_typed(self, name: str) -> list[str]:
+        """A column's cells as they stand in the file, trimmed, with "" for an empty one."""
+        self.check_names([name])
+        cells = self.cells.columns[self.names.index(name)]
+        return ["" if cell is None else trim_text(level_text(cell)) for cell in cells.to_pylist()]
+
     def _frame(self, columns: dict[str, Any]) -> pd.DataFrame:
         index = pd.RangeIndex(len(self.cells))
         # Said outright, or pandas would search a column of objects for a type.
@@ -97,21 +114,24 @@ class Sheet:
         name, cells = self.names[position], self.cells.columns[position]
         if pa.types.is_nested(cells.type) or pa.types.is_binary(cells.type) or pa.types.is_large_binary(cells.type):
             raise DataError(f"Column {shown(name)} holds lists, records or bytes. Give each part a column of its own.")
-        is_coded_text = pa.types.is_dictionary(cells.type) and pa.types.is_string(cells.type.value_type)
-        if is_coded_text and (trained or name in self.options.numeric):
-            cells = cells.cast(pa.string())
-        if not is_text(cells):
+        is_declared = pa.types.is_dictionary(cells.type) and is_text(pa.array([], cells.type.value_type))
+        if not is_declared and not is_text(cells):
             return self._without_markers(_typed_rows(cells))
-        column = TextColumn(name, cells, self.conventions, self._remarks)
-        rows = learn_column(column) if trained is None else match_column(column, trained)
+        column = TextColumn(
+            name, cells.cast(pa.large_string()) if is_declared else cells, self.conventions, self._remarks
+        )
+        if trained is not None:
+            rows = match_column(column, trained)
+        elif is_declared and name not in self.options.numeric:
+            rows = learn_declared(column, cells.to_pandas().dtype)
+        else:
+            rows = learn_column(column)
         self.decimal, self.date_order = self.decimal or column.decimal, self.date_order or column.date_order
         return self._without_markers(rows)
 
     def _without_markers(self, rows: Any) -> Any:
         """A marker such as -999 also stands for -999.0, and for that number in a format that has types."""
         markers = self.options.missing
-        if markers and isinstance(rows, pd.Categorical):
-            return rows.remove_categories([level for level in rows.categories if str(level) in markers])
         if markers and isinstance(rows, np.ndarray) and rows.dtype.kind in "if":
             marked = np.isin(rows, read_numbers(pa.array(markers), self.decimal or "."))
             return np.where(marked, np.nan, rows) if marked.any() else rows

@@ -36,7 +36,7 @@ def read_cells(source: Source, options: ReadOptions, remarks: Remarks) -> Cells:
     if isinstance(source, str | os.PathLike) and Path(source).expanduser().is_dir():
         from whytree.data.files.parquet import read_parquet
 
-        return read_parquet(str(Path(source).expanduser().resolve()))
+        return read_parquet(Path(source).expanduser().resolve())
     data = _read_bytes(source)
     if data.startswith(b"\x1f\x8b"):
         data = _unpack(data)
@@ -81,7 +81,7 @@ def _unpack(data: bytes) -> bytes:
 
 def _as_utf8(data: bytes, options: ReadOptions, remarks: Remarks) -> bytes:
     """The text in UTF-8, without a byte-order mark, and with a line feed at the end of every line."""
-    encoding = options.encoding or _guess_encoding(data, options, remarks)
+    encoding = options.encoding or _guess_encoding(data, options)
     try:
         text = data if encoding == "ascii" and data.isascii() else data.decode(encoding).removeprefix("\ufeff").encode()
     except UnicodeError as error:
@@ -91,20 +91,20 @@ def _as_utf8(data: bytes, options: ReadOptions, remarks: Remarks) -> bytes:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if text.count(b"\0", 0, 1000) * 8 > len(text[:1000]):
         raise _not_text(options)
+    if encoding in ("cp949", "cp1252") and not options.encoding:
+        remarks.doubts.append(
+            f"The file is not UTF-8, and was read as {encoding}. If its letters come out wrong, name the "
+            f"encoding, as in {options.spell('encoding', 'cp1251')}."
+        )
     return text if text.endswith(b"\n") else text + b"\n"
 
 
-def _guess_encoding(data: bytes, options: ReadOptions, remarks: Remarks) -> str:
+def _guess_encoding(data: bytes, options: ReadOptions) -> str:
     # A table is not prose, so no candidate is refused for looking odd, and UTF-8 is preferred whenever it is one.
     candidates = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
     best = min(candidates, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if best is None:
         raise _not_text(options)
-    if best.encoding in ("cp949", "cp1252") and "utf_8" not in best.could_be_from_charset:
-        remarks.doubts.append(
-            f"The file is not UTF-8, and was read as {best.encoding}. If its letters come out wrong, name the "
-            f"encoding, as in {options.spell('encoding', 'cp1251')}."
-        )
     return best.encoding
 
 

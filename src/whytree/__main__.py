@@ -1,0 +1,5 @@
+"""`python -m whytree` is the command line."""
+
+from whytree.cli import main
+
+raise SystemExit(main())

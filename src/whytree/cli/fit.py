@@ -1,0 +1,94 @@
+"""`whytree fit`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from whytree.cli.options import METHOD, OUTPUT, READING, DataPath, Method, Reading, Roles
+from whytree.cli.terminal import check_output, emit, say, showing_progress
+from whytree.errors import ParameterError
+
+if TYPE_CHECKING:
+    from whytree.cli.training import Training
+
+_DEFAULT_FOLDS = 5
+
+
+def fit(
+    data: DataPath,
+    /,
+    *,
+    roles: Roles,
+    method: Method = METHOD,
+    out: Annotated[Path | None, Parameter(group=OUTPUT, metavar="MODEL.json")] = None,
+    report: Annotated[Path | None, Parameter(group=OUTPUT, metavar="PAGE.html")] = None,
+    no_report_rows: Annotated[bool, Parameter(group=OUTPUT)] = False,
+    folds: Annotated[int | None, Parameter(group=OUTPUT, metavar="N")] = None,
+    reading: Reading = READING,
+) -> None:
+    """Grow a tree from a table, and print it.
+
+    Parameters
+    ----------
+    out
+        Save the model.
+    report
+        Write an interactive page about the tree, which works offline.
+    no_report_rows
+        Keep the table's rows out of that page.
+    folds
+        Estimate the score on new rows with this many folds; 0 for none. The default tree and the report use 5.
+    """
+    check_output(out, data)
+    check_output(report, data, out)
+    if "-" in (str(out), str(report)):
+        raise ParameterError("Standard output carries the tree. Name a file for --out and for --report.")
+    if folds is not None and (folds < 0 or folds == 1):
+        raise ParameterError("--folds takes 2 or more, or 0 for no estimate.")
+
+    from whytree.cli.building import is_default, only_task
+    from whytree.cli.printing import summary, top_of_model
+    from whytree.cli.training import read_training
+    from whytree.tree.file import write_model
+
+    training = read_training(data, roles, reading, only_task(method))
+    estimator = training.estimator(method)
+    with showing_progress("Growing"):
+        estimator.fit(training.X, training.y, training.weights)
+    model = estimator.model_
+    # Saved before anything is printed, so that a closed pipe or a later failure does not lose the fit.
+    if out is not None:
+        write_model(training.with_habits(model), out)
+        say(f"Saved the model to {out}.")
+    if report is not None:
+        n_folds = _DEFAULT_FOLDS if folds is None else folds or None
+        with showing_progress("Scoring for the report"):
+            estimator.report(
+                report, training.X, training.y, training.weights, include_rows=not no_report_rows, cv=n_folds
+            )
+        say(f"Wrote the report to {report}.")
+    see_all = f"See all with: whytree show {out} --full" if out else "Save with --out to see all with whytree show."
+    emit(f"{summary(model)}\n{top_of_model(model, see_all)}")
+    n_folds = _DEFAULT_FOLDS * is_default(method) if folds is None else folds
+    if n_folds and len(training.y) > 1:
+        emit(_estimate(estimator, training, n_folds))
+
+
+def _estimate(estimator: Any, training: "Training", n_folds: int) -> str:
+    """Each fold repeats the whole fit, pruning included, so no row has a say in the tree that it tests."""
+    from whytree.estimators.evaluation import cross_validate, fold_pairs
+    from whytree.tree.words import number_text
+
+    data = estimator._training_set(training.X, training.y, training.weights)
+    if (data.weights > 0).sum() < 2:
+        return "One row is too few for an estimate of the score on new rows."
+    with showing_progress("Cross-validating"):
+        result = cross_validate(estimator, data, fold_pairs(data, n_folds))
+    score, baseline = result.score, result.baseline.value
+    if data.target.n_classes:
+        figures = f"{score.value:.3f} ± {score.standard_error:.3f}; the commonest class scores {baseline:.3f}"
+    else:
+        figures = f"{number_text(score.value, 4)} ± {number_text(score.standard_error, 2)}; "
+        figures += f"the mean scores {number_text(baseline, 4)}"
+    return f"\nOn new rows, by {result.n_folds}-fold cross-validation: {score.metric} {figures}."

@@ -1,0 +1,103 @@
+"""The options that several commands share. Each is defined and documented here, once."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Group, Parameter
+
+from whytree.data.files.options import DateOrder, Ragged, ReadOptions
+from whytree.estimators.registry import Task
+
+Algorithm = Literal["id3", "c4.5", "c5.0", "cart", "chaid", "quest", "cruise"]
+
+
+def _refuse_options(_: object, path: str) -> None:
+    """A lone hyphen is standard input. Anything else that starts with one is a mistyped option."""
+    if path.startswith("-") and path != "-":
+        raise ValueError("There is no such option; see --help.")
+
+
+DataPath = Annotated[
+    str,
+    Parameter(
+        help="A CSV, TSV, Excel, Parquet or ARFF file, gzipped or not; or - for standard input.",
+        allow_leading_hyphen=True,
+        validator=_refuse_options,
+    ),
+]
+ModelPath = Annotated[Path, Parameter(help="A model saved by `whytree fit --out`.")]
+Columns = Annotated[tuple[str, ...], Parameter(metavar="COL")]
+Count = Annotated[int | None, Parameter(metavar="N")]
+
+TABLE = Group.create_ordered("What to learn")
+TREE = Group.create_ordered("How to grow it")
+OUTPUT = Group.create_ordered("What to write")
+FILE = Group.create_ordered("Reading the file")
+
+
+@Parameter(name="*", group=FILE)
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    missing: Annotated[tuple[str, ...], Parameter(metavar="TEXT", allow_leading_hyphen=True)] = ()
+    """A marker of missing values, such as -999. Repeat it for several."""
+    categorical: Columns = ()
+    """Read a column as categories, whatever it holds."""
+    numeric: Columns = ()
+    """Read a column as numbers. A unit is dropped, and any other word is missing."""
+    merge_case: bool = False
+    """Merge levels that differ only in letter case."""
+    decimal: Annotated[str | None, Parameter(metavar="MARK")] = None
+    """The decimal mark: a point or a comma."""
+    date_order: DateOrder | None = None
+    """How to read a date such as 03/04/2026."""
+    sheet: Annotated[str | None, Parameter(metavar="NAME")] = None
+    """A workbook's sheet, by name or counted from 1."""
+    encoding: Annotated[str | None, Parameter(metavar="NAME")] = None
+    """The text's encoding, such as cp949."""
+    delimiter: Annotated[str | None, Parameter(metavar="MARK")] = None
+    """The mark between cells, or the word tab."""
+    header_line: Count = None
+    """The line of the column names; 0 if there is none."""
+    skip_line: Annotated[tuple[int, ...], Parameter(metavar="N")] = ()
+    """Leave a line out, such as a row of units."""
+    ragged: Ragged | None = None
+    """What to do with a row that has too few or too many cells."""
+    rename_repeats: bool = False
+    """Number the columns that share a name."""
+
+    def options(self) -> ReadOptions:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values["delimiter"] = "\t" if self.delimiter in ("tab", "\\t") else self.delimiter
+        values["missing"] = tuple(marker.strip() for marker in self.missing)
+        return ReadOptions(**values, as_flags=True)
+
+
+@Parameter(name="*", group=TABLE)
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    target: Annotated[str, Parameter(metavar="COL")]
+    """The column to predict."""
+    task: Task | None = None
+    """By default it is guessed from the target, and the guess is stated."""
+    ignore: Columns = ()
+    """A column to leave out. Repeat it for several."""
+    weight: Annotated[str | None, Parameter(metavar="COL")] = None
+    """A column that says how much each row counts."""
+
+
+@Parameter(name="*", group=TREE)
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    algorithm: Algorithm | None = None
+    """Each has the defaults of its reference program. With none, a small CART tree is chosen by cross-validation."""
+    textbook: bool = False
+    """Grow the plain tree that courses teach, with no pruning."""
+    max_depth: Count = None
+    """The most questions on any path."""
+    set: Annotated[tuple[str, ...], Parameter(metavar="NAME=VALUE")] = ()
+    """Any parameter of the estimator, as in --set min_samples_leaf=20."""
+
+
+READING = Reading()
+METHOD = Method()

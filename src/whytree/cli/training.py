@@ -1,0 +1,207 @@
+"""A file becomes X, y and weights, with an account of how it was read."""
+
+import re
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from whytree.cli.building import build_estimator
+from whytree.cli.options import Method, Reading, Roles
+from whytree.cli.terminal import say, say_notes
+from whytree.data import limits
+from whytree.data.files.cells import counted, places, shown
+from whytree.data.files.sheet import Sheet
+from whytree.data.raw import Floats
+from whytree.data.schema import Column, level_text
+from whytree.errors import DataError, ParameterError, WhytreeWarning
+from whytree.estimators.registry import Task
+from whytree.tree.grid import text_grid
+from whytree.tree.model import FileHabits, Model
+from whytree.tree.words import number_text, printable
+
+_MOST_COLUMNS_SHOWN = 40
+_MOST_WHOLE_CLASSES = 10
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|key|no\.?|nr\.?|number|#))$|[a-z]I[dD]$|^(?i:id|unnamed)[\W_]|번호$")
+
+
+@dataclass(frozen=True)
+class Training:
+    X: pd.DataFrame
+    y: pd.Series
+    weights: Floats | None
+    task: Task
+    sheet: Sheet
+
+    def estimator(self, method: Method) -> Any:
+        """The unfitted estimator that the options ask for."""
+        classes = self.y.drop_duplicates().tolist() if self.task == "classification" else []
+        return build_estimator(method, self.task, len(self.y), classes)
+
+    def with_habits(self, model: Model) -> Model:
+        """The model, with what `predict` must know to read a file like this one."""
+        options = self.sheet.options
+        habits = FileHabits(options.missing, options.merge_case, self.sheet.decimal, self.sheet.date_order)
+        return replace(model, origin=msgspec.structs.replace(model.origin, file_habits=habits))
+
+
+def read_training(data: str, roles: Roles, reading: Reading, only_task: Task | None = None) -> Training:
+    """`only_task` is for an algorithm that can do just one."""
+    if re.search(r"[*?]", data) and not Path(data).exists():
+        raise ParameterError(
+            f"{data}: There is no such file. Name one file or a folder of Parquet, or add --scheduler."
+        )
+    sheet = Sheet(data, reading.options())
+    set_aside = [roles.target, *roles.ignore, *([roles.weight] if roles.weight else [])]
+    sheet.check_names(set_aside)
+    if roles.target in set_aside[1:]:
+        raise ParameterError(f"{shown(roles.target)} is the target, so it cannot be ignored or be the weight.")
+    if not len(sheet.cells):
+        raise DataError(f"{sheet.name}: There are column names, but no rows.")
+    predictors = [name for name in sheet.names if name not in set_aside]
+    if not predictors:
+        raise DataError(f"{sheet.name}: There is no column to learn from, besides the target and those left out.")
+
+    y = read_numbers(sheet, roles.target) if roles.task == "regression" else sheet.read([roles.target])[roles.target]
+    known = rows_with_target(sheet, y)
+    weights = read_weights(sheet, roles.weight, known)
+    X = sheet.read(predictors)
+    for name, column in [*X.items(), (roles.target, y)]:
+        if column.dtype.kind == "f" and (infinite := np.isinf(column.to_numpy()) & known).any():
+            raise DataError(
+                f"{sheet.name}: Column {shown(name)} holds infinity on {sheet.cells.place(int(infinite.argmax()))}. "
+                f"Correct it, or if it means missing, pass --missing={column[infinite].iloc[0]}."
+            )
+    if not known.all():
+        X, y = X[known].reset_index(drop=True), y[known].reset_index(drop=True)
+
+    say(f"Read {sheet.name}: {counted(len(X), 'row')}, {counted(len(predictors), 'column')} to learn from.")
+    _describe(X)
+    say_notes(sheet.notes)
+    _warn_of_identifiers(X)
+    task, y = _settle_task(y, roles.task, only_task)
+    return Training(X, y, weights, task, sheet)
+
+
+def read_numbers(sheet: Sheet, name: str) -> pd.Series:
+    """A column that has to hold numbers, or an error that names the first line that does not."""
+    column = sheet.read_column(Column(name, "number"))
+    if column.dtype.kind not in "iuf":
+        raise DataError(f"{sheet.name}: Column {shown(name)} must hold numbers here, but holds {_kind(column)} values.")
+    return column
+
+
+def rows_with_target(sheet: Sheet, y: pd.Series) -> np.ndarray:
+    known = y.notna().to_numpy()
+    if not known.any():
+        raise DataError(f"{sheet.name}: No row has a value for the target {shown(y.name)}. Is it the right column?")
+    if not known.all():
+        where = places(sheet.cells.unit, sheet.cells.lines[~known])
+        sheet.notes.append(f"Dropped {counted(int((~known).sum()), 'row')} with no target ({where}).")
+    return known
+
+
+def read_weights(sheet: Sheet, name: str | None, rows: np.ndarray) -> Floats | None:
+    if name is None:
+        return None
+    weights = read_numbers(sheet, name).to_numpy(np.float64)
+    if (unusable := ~((weights >= 0) & (weights <= limits.MAX_WEIGHT)) & rows).any():
+        row = int(unusable.argmax())
+        found = "missing" if np.isnan(weights[row]) else f"{weights[row]:g}"
+        raise DataError(
+            f"{sheet.name}: The weight {shown(name)} is {found} on {sheet.cells.place(row)}. "
+            f"Give every row a weight from 0 to {limits.MAX_WEIGHT:g}."
+        )
+    if not weights[rows].any():
+        raise DataError(f"{sheet.name}: The weight {shown(name)} is 0 in every row. Is it the right column?")
+    return weights[rows]
+
+
+def _kind(column: pd.Series) -> str:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return "ordered" if column.cat.ordered else "category"
+    return {"b": "true/false", "M": "date", "m": "duration", **dict.fromkeys("iuf", "number")}.get(
+        column.dtype.kind, "category"
+    )
+
+
+def _contents(column: pd.Series) -> str:
+    present, kind = column.dropna(), _kind(column)
+    if present.empty:
+        return "empty"
+    if kind == "number":
+        text = f"{number_text(present.min())} to {number_text(present.max())}"
+    elif kind in ("date", "duration"):
+        text = f"{present.min()} to {present.max()}".replace(" 00:00:00", "")
+    else:
+        levels = present.unique()
+        examples = [shown(level_text(level)) for level in levels[:4]]
+        text = f"{counted(len(levels), 'level')}: {', '.join(examples)}{', ...' * (len(levels) > 4)}"
+    return text + (f"; {len(column) - len(present):,} missing" if len(present) < len(column) else "")
+
+
+def _describe(X: pd.DataFrame) -> None:
+    listed = X.iloc[:, :_MOST_COLUMNS_SHOWN]
+    rows = [[printable(name), _kind(column), printable(_contents(column))] for name, column in listed.items()]
+    for line in text_grid(["column", "read as", "holds"], rows, left=range(3)).split("\n"):
+        say(f"  {line}")
+    if X.shape[1] > _MOST_COLUMNS_SHOWN:
+        kinds = pd.Series([_kind(column) for _, column in X.iloc[:, _MOST_COLUMNS_SHOWN:].items()]).value_counts()
+        say(f"  and {kinds.sum():,} more: {', '.join(f'{count:,} {kind}' for kind, count in kinds.items())}")
+
+
+def _is_identifier(name: str, column: pd.Series) -> bool:
+    values = column.dropna()
+    if len(values) < 5:
+        return False
+    if _kind(column) == "category":
+        return values.nunique() > 0.9 * len(values)
+    if column.dtype.kind not in "iuf" or not (values[:100] % 1 == 0).all():
+        return False
+    if _ID_NAME.search(name):
+        return values.nunique() > 0.9 * len(values)
+    return bool(values.max() - values.min() == len(values) - 1 and values.is_unique)
+
+
+def _warn_of_identifiers(X: pd.DataFrame) -> None:
+    options = Reading().options()
+    for name, column in X.items():
+        if _is_identifier(name, column):
+            message = (
+                f"Column {shown(name)} looks like an ID: nearly every row has a value of its own. A split on it "
+                f"would say nothing about new rows. Pass {options.spell('ignore', name)} to leave it out."
+            )
+            warnings.warn(message, WhytreeWarning, stacklevel=2)
+
+
+def _settle_task(y: pd.Series, asked: Task | None, only: Task | None) -> tuple[Task, pd.Series]:
+    """The task, and the target in the form that it needs."""
+    n_values, subject = y.nunique(), f"Target {shown(y.name)}"
+    is_number = y.dtype.kind in "iuf"
+    is_whole = is_number and bool(((y % 1 == 0) & (y.abs() < 2**63)).all())
+    are_few = n_values <= 2 or (n_values <= _MOST_WHOLE_CLASSES and 2 * n_values <= len(y))
+    task: Task
+    if asked:
+        task, reason = asked, ""
+    elif not is_number:
+        task, reason = "classification", " (guessed, as it does not hold numbers)"
+    elif is_whole and (are_few or only == "classification"):
+        task = "classification"
+        reason = " (guessed, as it holds a few whole numbers; pass --task regression for a quantity)"
+        reason = " (this algorithm only classifies)" if only else reason
+    else:
+        task, reason = "regression", " (guessed, as it holds numbers; pass --task classification for labels)"
+
+    if task == "regression":
+        say(f"{subject}: regression{reason}, from {_contents(y)}.")
+        return task, y
+    remedy = "If it is a quantity, pass --task regression."
+    limits.check_limit(n_values, limits.MAX_CLASSES, f"The target {shown(y.name)} has {{}} classes", remedy)
+    say(f"{subject}: classification{reason}, with {n_values:,} class{'es' * (n_values != 1)}.")
+    if is_number:
+        y = y.astype(np.int64 if is_whole else "category")
+    return task, y.astype(bool) if y.dtype.kind == "b" else y
