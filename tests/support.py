@@ -41,13 +41,12 @@ class Reference:
     def data(self, name):
         """X and y. Columns are categorical, so that a fold knows every level, as the other programs did."""
         about = self.datasets[name]
-        types = dict.fromkeys(about["categorical"], str)
+        frame = pd.read_csv(self.path(name), keep_default_na=False, na_values=[""], dtype=str)
+        # Numbers are converted afterwards, since older pandas rounds the last digit as it reads.
+        types = dict.fromkeys(frame, float) | dict.fromkeys(about["categorical"], "category")
         if about["task"] == "classification":
-            types[about["target"]] = str
-        frame = pd.read_csv(
-            self.path(name), keep_default_na=False, na_values=[""], float_precision="round_trip", dtype=types
-        )
-        frame = frame.astype(dict.fromkeys(about["categorical"], "category"))
+            del types[about["target"]]
+        frame = frame.astype(types)
         return frame.drop(columns=about["target"]), frame[about["target"]]
 
     def folds(self, name):

@@ -51,8 +51,13 @@ class Totals:
         return cls(n_rows, counts.sum(axis=1), counts, np.zeros(len(counts)), (counts > 0).sum(axis=1) <= 1)
 
     @classmethod
-    def of_moments(cls, n_rows: Integers, weight: Floats, mean: Floats, squares: Floats, pure: Flags) -> "Totals":
-        return cls(n_rows, weight, np.column_stack([weight, np.zeros(len(weight)), squares]), mean, pure)
+    def of_moments(
+        cls, n_rows: Integers, weight: Floats, mean: Floats, squares: Floats, pure: Flags, residue: Floats | float = 0.0
+    ) -> "Totals":
+        """`residue` is Σw·d, which the rounding of a large mean leaves far enough from zero to break ties."""
+        sums = np.empty((len(weight), 3))
+        sums[:, 0], sums[:, 1], sums[:, 2] = weight, residue, squares
+        return cls(n_rows, weight, sums, mean, pure)
 
     def take(self, nodes: Any) -> "Totals":
         return Totals(self.n_rows[nodes], self.weight[nodes], self.sums[nodes], self.mean[nodes], self.pure[nodes])

@@ -14,7 +14,6 @@ from whytree.data.table import Table
 from whytree.data.target import Target
 from whytree.engine import partition
 from whytree.engine.frontier import Choice, Result, Run, Totals
-from whytree.engine.partition import HIGHEST, LOWEST, MEAN, SQUARES, WEIGHT
 from whytree.engine.row_search import search_cuts, search_subsets
 from whytree.engine.search import Search, Terms
 from whytree.engine.sorting import THREADED_CELLS, sort_columns
@@ -210,12 +209,10 @@ def count_children(
         counts = np.zeros((len(shares), target.n_classes))
         partition.count_classes(starts, first_child, taken, shares, targets, weights, n_rows, counts)
         return Totals.of_counts(n_rows, counts)
-    moments = np.zeros((len(shares), 5))
+    moments = np.zeros((len(shares), 6))
     partition.count_moments(starts, first_child, taken, targets, weights, n_rows, moments)
-    by_kind = np.ascontiguousarray(moments.T)
-    return Totals.of_moments(
-        n_rows, by_kind[WEIGHT], by_kind[MEAN], by_kind[SQUARES], by_kind[LOWEST] >= by_kind[HIGHEST]
-    )
+    weight, mean, residue, squares, lowest, highest = np.ascontiguousarray(moments.T)
+    return Totals.of_moments(n_rows, weight, mean, squares, lowest >= highest, residue)
 
 
 class MemoryDivision:

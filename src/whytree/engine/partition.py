@@ -24,7 +24,7 @@ from whytree.tree.routing import (
 )
 
 # The columns of a table of moments.
-WEIGHT, MEAN, SQUARES, LOWEST, HIGHEST = range(5)
+WEIGHT, MEAN, RESIDUE, SQUARES, LOWEST, HIGHEST = range(6)
 
 
 @kernel
@@ -129,6 +129,7 @@ def count_moments(
             if taken[position] >= 0:
                 its = np.uint64(first_child[node] + taken[position])
                 deviation = targets[position] - moments[its, MEAN]
+                moments[its, RESIDUE] += weights[position] * deviation
                 moments[its, SQUARES] += weights[position] * deviation * deviation
 
 
