@@ -21,7 +21,7 @@ from whytree.tree.text import model_text
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
-@pytest.mark.parametrize("kind", KINDS[:3] + KINDS[4:])
+@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("seed", range(4))
 def test_every_kind_of_model_comes_back_the_same(kind, seed):
     model = random_model(seed, kind)
@@ -115,7 +115,7 @@ def places(document):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("kind", KINDS[:3] + KINDS[4:])
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_fuzzed_file_gives_a_plain_error_or_a_model_that_works(kind):
     random, model = np.random.default_rng(7), random_model(1, kind, n_questions=6)
     content, table = encode_model(model), encode_table(random_rows(model, n_rows=30), model.schema)

@@ -62,7 +62,7 @@ def open_table(table: Any) -> RawTable:
         return _open_pandas(table)
     if hasattr(table, "tocsr"):
         raise TypeError("Sparse input is not supported. Pass dense data instead: X.toarray().")
-    if hasattr(table, "columns") or hasattr(table, "schema"):
+    if hasattr(type(table), "columns"):
         return _open_other_frame(table)
     if isinstance(table, dict):
         import pandas as pd

@@ -63,7 +63,7 @@ def check_nodes(nodes: Sequence[Node], schema: Schema, n_classes: int) -> None:
             if node.question:
                 _check_question(node.question, schema)
                 shares = sum(nodes[child].share for child in node.children)
-                require(node.question.missing != SHARE or (n_classes and shares > 0), "it cannot share out a row")
+                require(node.question.missing != SHARE or shares > 0, "it cannot share out a row")
         except ValueError as error:
             raise ValueError(f"at node {number}, {error}") from None
 
