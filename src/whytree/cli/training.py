@@ -44,8 +44,8 @@ class Training:
 
     def with_habits(self, model: Model) -> Model:
         """The model, with what `predict` must know to read a file like this one."""
-        options = self.sheet.options
-        habits = FileHabits(options.missing, options.merge_case, self.sheet.decimal, self.sheet.date_order)
+        options, remarks = self.sheet.options, self.sheet.remarks
+        habits = FileHabits(options.missing, options.merge_case, remarks.decimal, remarks.date_order)
         return replace(model, origin=msgspec.structs.replace(model.origin, file_habits=habits))
 
 

@@ -151,7 +151,7 @@ def test_an_ambiguous_date_names_the_option(read):
         (["1", "2", "#DIV/0!"], "#DIV/0!"),
         (["1", "2", "None"], "None"),
         (["kg", "1", "2"], r"skip_line=\[2\]"),
-        (["1.5", "2.5", "3,5"], r'"3,5" \(line 4\), which is no number'),
+        (["1.5", "2.5", "3,5"], r'both "1.5" \(line 2\) and "3,5" \(line 4\)'),
         (["$5", "€6"], r"mixes \$ and €"),
         (["5 kg", "6 kg", "7.5 kg"], r"""unit "kg".*numeric=\['x'\]"""),
         (["2026-01-02", "2026-01-03", "soon"], 'dates but for "soon"'),

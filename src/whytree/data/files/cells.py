@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from whytree.data import limits
+from whytree.data.files.options import DateOrder, DecimalMark
 from whytree.data.raw import Integers
 
 Array = Any  # an Arrow array, whole or in chunks
@@ -25,6 +26,13 @@ class Remarks:
 
     notes: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+    decimal: DecimalMark | None = None  # these two are set by the first column that uses them
+    date_order: DateOrder | None = None
+
+    def add(self, other: "Remarks") -> None:
+        self.notes += other.notes
+        self.doubts += other.doubts
+        self.decimal, self.date_order = self.decimal or other.decimal, self.date_order or other.date_order
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from whytree.data import limits
 from whytree.data.files import dates, numbers
 from whytree.data.files.cells import Array, Mask, Remarks, clean_text, counted, matches, shown, to_mask, trim
 from whytree.data.files.conventions import Conventions
-from whytree.data.files.options import DateOrder, DecimalMark
 from whytree.data.raw import Floats
 from whytree.errors import DataError
 
@@ -30,14 +29,13 @@ class TextColumn:
     name: str
     raw: Array
     conventions: Conventions
-    remarks: Remarks
-    decimal: DecimalMark | None = field(default=None, init=False)  # set if the column had to be told
-    date_order: DateOrder | None = field(default=None, init=False)
+    remarks: Remarks = field(default_factory=Remarks)
 
     def __post_init__(self) -> None:
         self.cells, self.options = self.conventions.cells, self.conventions.options
         self.subject = f"Column {shown(self.name)}"
-        if (pc.max(pc.binary_length(self.raw)).as_py() or 0) > limits.MAX_CELL_LENGTH:
+        self._lengths = pc.binary_length(self.raw)
+        if (pc.max(self._lengths).as_py() or 0) > limits.MAX_CELL_LENGTH:
             lengths = pc.fill_null(pc.utf8_length(self.raw), 0).to_numpy()
             what = f"{self.subject} has a cell of {{}} characters on {self.cells.place(int(lengths.argmax()))}"
             limits.check_limit(int(lengths.max()), limits.MAX_CELL_LENGTH, what, "Shorten it, or leave the column out.")
@@ -51,8 +49,9 @@ class TextColumn:
             texts = pa.array([clean_text(text) for text in texts.to_pylist()], pa.string())
         gaps = pc.is_in(texts, pa.array(["", *self.options.missing]))
         clean = pc.dictionary_encode(pc.if_else(gaps, None, texts))
-        codes = pc.fill_null(clean.indices.take(coded.indices), -1)
-        return clean.dictionary, codes.to_numpy()
+        self._is_clean = clean.dictionary.equals(coded.dictionary)
+        codes = coded.indices if self._is_clean else clean.indices.take(coded.indices)
+        return clean.dictionary, pc.fill_null(codes, -1).to_numpy()
 
     @property
     def texts(self) -> Array:
@@ -92,49 +91,84 @@ class TextColumn:
 
     def plain_numbers(self) -> np.ndarray | None:
         """The rows' numbers, if all are written as a program writes them and can mean only one thing."""
-        if self.options.decimal == ",":
+        head = [text for text in self._without_gaps(self.raw[:_SAMPLE]).to_pylist() if text]
+        told = self.options.decimal
+        has_commas = told == "," or (told is None and any(numbers.shows_its_mark(text, ",") for text in head))
+        sample = pa.array([text.replace(",", ".") for text in head] if has_commas else head, pa.string())
+        if numbers.cast_plain(sample) is None:
             return None
         texts = self.raw
+        if has_commas:
+            if pc.any(pc.match_substring(texts, ".")).as_py():
+                return None
+            texts = pc.replace_substring(texts, ",", ".")
+        if not pc.min(self._lengths).as_py():
+            texts = pc.if_else(pc.equal(self._lengths, 0), None, texts)
         values = numbers.cast_plain(texts)
-        if values is None and numbers.cast_plain(self._without_gaps(texts[:100])) is not None:
+        if values is None:
             texts = self._without_gaps(texts)
             values = numbers.cast_plain(texts)
-        if values is None or numbers.are_codes(texts):
+        if values is None:
             return None
-        is_whole = pa.types.is_integer(values.type)
-        if not (is_whole and not values.null_count) and numbers.are_long_codes(texts):
+
+        rows, is_whole = values.to_numpy(zero_copy_only=False), pa.types.is_integer(values.type)
+        if numbers.are_codes(texts if is_whole else texts.filter(pa.array(rows == np.floor(rows)))):
             return None
-        could_be_groups = not is_whole and self.cells.delimiter != "," and self.options.decimal is None
-        if could_be_groups and numbers.marks_that_fit(trim(texts[:_SAMPLE])) != ".":
+        if rows.dtype.kind == "f" and numbers.are_long_codes(texts):
             return None
-        return values.to_numpy(zero_copy_only=False)
+        if is_whole or told or has_commas or any(numbers.shows_its_mark(text, ".") for text in head):
+            self.remarks.decimal = None if is_whole else "," if has_commas else "."
+            return rows
+        return rows if self.cells.delimiter == "," else None
 
     def _without_gaps(self, texts: Array) -> Array:
         texts = pc.ascii_trim_whitespace(texts)
         return pc.if_else(pc.is_in(texts, pa.array(["", "?", "NA", "N/A", *self.options.missing])), None, texts)
 
+    @cached_property
+    def fitting(self) -> tuple[Mask, Mask]:
+        """Which texts are numbers with a decimal point, and which with a decimal comma."""
+        return numbers.fits_number(self.texts, "."), numbers.fits_number(self.texts, ",")
+
     def numbers(self, drop_unit: bool = False) -> Floats:
         """The number of each distinct text, or NaN."""
-        texts = numbers.split_unit(self.texts)[0] if drop_unit else self.texts
-        point, comma = numbers.read_numbers(texts, "."), numbers.read_numbers(texts, ",")
-        differs = ~((point == comma) | (np.isnan(point) & np.isnan(comma)))
-        if not differs.any():
-            return point
-        self.decimal = self.conventions.decimal(texts)
-        if self.decimal is None:
-            position, spell = int(differs.argmax()), self.options.spell
-            raise DataError(
-                f"{self.subject} holds {self.example(differs)}, and nothing shows which mark is the decimal one. "
-                f"Pass {spell('decimal', '.')} if it means {point[position]:g}, {spell('decimal', ',')} if it means "
-                f"{comma[position]:g}, or {spell('categorical', self.name)} if it is a label."
-            )
-        values = point if self.decimal == "." else comma
-        has_comma = to_mask(pc.match_substring(texts, "," if self.decimal == "." else ".")) & ~np.isnan(values)
-        telling = has_comma if self.decimal == "." or has_comma.any() else differs & ~np.isnan(values)
-        if telling.any() and self.options.decimal is None:
-            text = self.texts[int(telling.argmax())]
-            self.remarks.notes.append(f"{self.subject}: read {shown(text)} as {values[telling.argmax()]:.15g}.")
+        texts, unit = numbers.split_unit(self.texts) if drop_unit else (self.texts, None)
+        fits_point, fits_comma = (numbers.fits_number(texts, mark) for mark in ".,") if unit else self.fitting
+        marked = (fits_point | fits_comma) & matches(texts, r".*[.,．，]\d.*")
+        if not marked.any():
+            return numbers.read_numbers(texts, ".")
+        marks = self.options.decimal or numbers.better_marks(fits_point, fits_comma)
+        if marks == ".,":
+            self.remarks.decimal = self.conventions.decimal(texts.filter(pa.array(fits_point | fits_comma)))
+        else:
+            self.remarks.decimal = "." if marks == "." else ","
+        if self.remarks.decimal is None:
+            raise self._ambiguous_number(texts, marked)
+        values = numbers.read_numbers(texts, self.remarks.decimal)
+        read = marked & ~np.isnan(values)
+        grouped = read & to_mask(pc.match_substring(texts, "," if self.remarks.decimal == "." else "."))
+        if grouped.any() and self.options.decimal is None:
+            self._note_number(grouped, values)
+        elif read.any() and marks == ".," and self.remarks.decimal == ",":
+            self._note_number(read, values)
         return values
+
+    def _note_number(self, chosen: Mask, values: Floats) -> None:
+        position = int(chosen.argmax())
+        self.remarks.notes.append(f"{self.subject}: read {shown(self.texts[position])} as {values[position]:.15g}.")
+
+    def _ambiguous_number(self, texts: Array, marked: Mask) -> DataError:
+        text, spell = texts[int(marked.argmax()) :][:1], self.options.spell
+        point, comma = (numbers.read_numbers(text, mark)[0] for mark in ".,")
+        if np.isnan(point + comma):
+            return DataError(
+                f"{self.subject} mixes decimal points and commas, from {self.example(marked)} on. Use only one."
+            )
+        return DataError(
+            f"{self.subject} holds {self.example(marked)}, and nothing shows which mark is the decimal one. "
+            f"Pass {spell('decimal', '.')} if it means {point:g}, {spell('decimal', ',')} if it means "
+            f"{comma:g}, or {spell('categorical', self.name)} if it is a label."
+        )
 
     def dates(self) -> np.ndarray:
         """The moment of each distinct text, or NaT."""
@@ -155,7 +189,7 @@ class TextColumn:
         moments = dates.read_dates(self.texts, order or "dmy")
         telling = ~np.isnat(moments) & (differs | (order == "ymd"))
         if telling.any():
-            self.date_order = order
+            self.remarks.date_order = order
             if self.options.date_order is None:
                 text, day = self.texts[int(telling.argmax())], moments[telling.argmax()].astype("datetime64[D]")
                 self.remarks.notes.append(f"{self.subject}: read {shown(text)} as {day}.")
@@ -173,7 +207,9 @@ class TextColumn:
     def labels(self, texts: Array | None = None) -> Any:
         """The rows as text: their own, or a replacement for each distinct text."""
         chosen = self.texts if texts is None else texts
-        return chosen.take(pa.array(self.codes, mask=self.codes < 0)).to_pandas().array
+        is_unchanged = texts is None and self._is_clean
+        rows = self.raw if is_unchanged else chosen.take(pa.array(self.codes, mask=self.codes < 0))
+        return rows.to_pandas().array
 
     def note_markers(self) -> None:
         if self.is_marker.any():

@@ -22,11 +22,7 @@ class Conventions:
     habits: Habits | None = None  # for a file of new rows that is too short to tell
 
     def decimal(self, texts: Array) -> DecimalMark | None:
-        if self.options.decimal:
-            return self.options.decimal
-        marks = numbers.marks_that_fit(texts)
-        if len(marks) == 1:
-            return "." if marks == "." else ","
+        """For texts that fit either mark equally well."""
         has_comma = pc.any(pc.match_substring(texts, ",")).as_py()
         if not has_comma and self.cells.delimiter == ",":
             return "."

@@ -9,18 +9,19 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from whytree.data import limits
-from whytree.data.files.cells import Array, Cells, Remarks, check_width, counted, places, trim_text
+from whytree.data.files.cells import Array, Cells, Mask, Remarks, check_width, counted, places, trim_text
 from whytree.data.files.layout import HEAD, Record, extent, find_header
 from whytree.data.files.options import ReadOptions
 from whytree.data.raw import Integers
 from whytree.errors import DataError
+from whytree.threads import Threads, count_threads
 
 _DELIMITERS = "\t;|,"  # in order of preference: a comma is the likeliest to be part of a cell
 _EXCEL_HINT = re.compile(rb'"?sep=([ -~\t])"?\n')
@@ -103,30 +104,47 @@ def _find_delimiter(text: bytes, options: ReadOptions) -> str:
 
 def _read_regular(text: bytes, delimiter: str, header_line: int, width: int) -> tuple[list[Array], Integers] | None:
     """The columns and each row's line, or None if the file needs more care."""
-    if delimiter == " " or (b'"' in text and (f'{delimiter} "'.encode() in text or b'\n "' in text)):
-        return None
-    start = 0
+    header_start = start = 0
     for _ in range(header_line):
-        start = text.index(b"\n", start) + 1
-    body = memoryview(text)[start:]
+        header_start, start = start, text.index(b"\n", start) + 1
+    if delimiter == " " or start == len(text) or text.count(b'"', header_start, start) % 2:
+        return None
+    block_size = max(2**18, 2**12 * width)  # a block that stays in the processor's cache is parsed sooner
+    edges = [start]
+    while edges[-1] < len(text):
+        edges.append(text.find(b"\n", edges[-1] + 8 * block_size) + 1 or len(text))
+    with Threads(count_threads(None)) as threads:
+        pieces = [memoryview(text)[begin:end] for begin, end in pairwise(edges)]
+        parsed = threads.map(lambda piece: _read_piece(piece, delimiter, width, block_size), pieces)
+    tables = [table for table, _ in parsed]
+    if any(table is None for table in tables):
+        return None
+    is_row = np.concatenate([filled for _, filled in parsed])
+    return pa.concat_tables(tables).columns, np.flatnonzero(is_row) + header_line + 1
+
+
+def _read_piece(piece: memoryview, delimiter: str, width: int, block_size: int) -> tuple[pa.Table | None, Mask]:
+    """Some whole lines as a table, if each is blank or one regular row; and which of them are not blank."""
+    characters = np.frombuffer(piece, np.uint8)
+    ends = characters == ord("\n")
+    filled = np.ones(np.count_nonzero(ends), bool)
+    spaced = np.flatnonzero((characters[:-1] == ord(" ")) & (characters[1:] == ord('"')))
+    if np.isin(characters[spaced - 1], list(f"{delimiter} \n".encode())).any():
+        return None, filled  # Arrow would keep the quotes of a cell that starts with a space
     names = [str(index) for index in range(width)]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(body),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**22, 2**13 * width)),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            pa.BufferReader(piece),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=block_size, use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=delimiter),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
     except pa.ArrowInvalid:
-        return None
-    lines = np.arange(text.count(b"\n", start))
-    if len(lines) != len(table):
-        ends = np.flatnonzero(np.frombuffer(body, np.uint8) == ord("\n"))
-        lines = lines[np.diff(ends, prepend=-1) > 1]
-    if not len(table) or len(lines) != len(table) or "\n" in table.column(width - 1)[-1].as_py():
-        return None
-    header = text[text.rfind(b"\n", 0, max(start - 1, 0)) + 1 : start]
-    return None if header.count(b'"') % 2 else (table.columns, lines + header_line + 1)
+        return None, filled
+    if len(table) != len(filled):
+        filled = np.diff(np.flatnonzero(ends), prepend=-1) > 1
+    is_regular = len(table) == filled.sum() and not (len(table) and "\n" in table.column(width - 1)[-1].as_py())
+    return table if is_regular else None, filled
 
 
 def _read_irregular(

@@ -135,7 +135,10 @@ def _without_empty_rows(cells: Cells, remarks: Remarks, keep: bool) -> Cells:
     empty = np.ones(len(cells), bool)
     for column in cells.columns:
         if empty.any():
-            empty &= _is_empty(column)
+            # Only what sorts before "!" or after "~" can be blank, and to compare is much quicker than to trim.
+            empty &= to_mask(pc.or_(pc.less(column, "!"), pc.greater(column, "~"))) if is_text(column) else True
+        if empty.any():
+            empty[empty] = _is_empty(column.filter(pa.array(empty)))
     if keep and empty.any():
         # A row of empty cells is a case with every value missing, but a run of them at the end is left by spreadsheets.
         left_over = np.logical_and.accumulate(empty[::-1])[::-1] & (empty[-2:].sum() == 2)
@@ -152,7 +155,7 @@ def _without_repeated_headers(cells: Cells, remarks: Remarks) -> Cells:
     repeats = np.full(len(cells), len(cells.names) > 1)
     for name, column in zip(cells.names, cells.columns, strict=True):
         if repeats.any():
-            repeats &= to_mask(pc.equal(trim(column), name)) if is_text(column) else False
+            repeats &= to_mask(pc.equal(column, name)) if is_text(column) else False
     if not repeats.any() or _count_numbers(cells.names):
         return cells
     remarks.notes.append(f"Passed over the column names, repeated on {places(cells.unit, cells.lines[repeats])}.")

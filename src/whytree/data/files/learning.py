@@ -34,6 +34,8 @@ def learn_column(column: TextColumn) -> Any:
         return booleans
     # A look at the first texts spares a column of names or identifiers the full search.
     sample = column.values[:_SAMPLE]
+    if not pc.any(pc.match_substring_regex(sample, "[0-9０-９]")).as_py():
+        return _labels(column)
     if (numbers.fits_number(sample, ".") | numbers.fits_number(sample, ",")).any():
         found = _numbers(column)
     elif dates.fits_date(sample).any():
@@ -53,9 +55,16 @@ def _numbers(column: TextColumn) -> np.ndarray | None:
         return None
     if matches(column.values, r"\(\d+\)|\d+-").all():  # (1), (2) and (3) are labels, not debts
         return None
-    fits = numbers.fits_number(texts, ".") | numbers.fits_number(texts, ",")
+    fits = np.logical_or(*column.fitting)
     if (strays := ~fits & ~column.is_marker).any():
         _doubt_strays(column, fits, strays, "numbers")
+        return None
+    point_only, comma_only = (fitting & ~other for fitting, other in (column.fitting, column.fitting[::-1]))
+    if point_only.any() and comma_only.any():
+        column.remarks.doubts.append(
+            f"{column.subject} holds both {column.example(point_only)} and {column.example(comma_only)}, so it was "
+            "read as categories. If they are numbers, write them with one decimal mark."
+        )
         return None
     signs = numbers.signs_in(texts)
     if len(signs) > 1:
@@ -68,7 +77,7 @@ def _numbers(column: TextColumn) -> np.ndarray | None:
     if (strays := np.isnan(values) & ~column.is_marker).any():
         column.remarks.doubts.append(
             f"{column.subject} holds {column.example(strays)}, which is no number when the decimal mark is "
-            f'"{column.decimal}", so the column was read as categories. Write all its numbers in one way.'
+            f'"{column.remarks.decimal}", so the column was read as categories. Is that the right mark?'
         )
         return None
     if signs == ["%"] and (bare := ~matches(texts, ".*[%％].*") & ~column.is_marker & (values != 0)).any():
@@ -83,7 +92,7 @@ def _numbers(column: TextColumn) -> np.ndarray | None:
 
 def _whole_if_written_so(column: TextColumn, values: Floats) -> np.ndarray:
     rows = column.spread(values, np.nan)
-    has_fraction = matches(column.texts, rf".*(?:[{column.decimal or '.'}]\d|\d[eE]).*").any()
+    has_fraction = matches(column.texts, rf".*(?:[{column.remarks.decimal or '.'}]\d|\d[eE]).*").any()
     is_whole = not has_fraction and (np.abs(rows) < 2**53).all()
     return rows.astype(np.int64) if is_whole else rows
 

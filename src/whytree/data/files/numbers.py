@@ -15,7 +15,7 @@ _DIGITS = {
     ",": r"(?:(?:\d+|[1-9]\d{0,2}(?:(?:\.\d{3})+|(?:[ ']\d{3})+))(?:,\d+)?|,\d+)(?:[eE][+-]?\d+)?",
 }
 _INFINITY = r"[+-]?(?i:inf|infinity)"
-_UNIT = r"[\p{L}°][\p{L}°/²³.]{0,11}"
+_UNIT = r"(?:[a-zA-Z]|[^\x00-\x7f])[^\d ]*"
 
 
 def _pattern(mark: str) -> str:
@@ -26,28 +26,25 @@ def _pattern(mark: str) -> str:
 
 def cast_plain(texts: Array) -> Array | None:
     """The quick way for what programs write: int64 or float64, or None if any text is not a plain number."""
-    try:
-        texts[:100].cast(pa.float64())  # a failed cast of the whole column would be slow
-        numbers = texts.cast(pa.float64())
-    except pa.ArrowInvalid:
-        return None
-    try:
-        texts[:100].cast(pa.int64())
-        return texts.cast(pa.int64())
-    except pa.ArrowInvalid:
-        return numbers
+    for kind in (pa.int64(), pa.float64()):
+        try:
+            texts[:100].cast(kind)  # a failed cast of the whole column would be slow
+            return texts.cast(kind)
+        except pa.ArrowInvalid:
+            continue
+    return None
 
 
 def are_codes(texts: Array) -> bool:
-    """Whether any text is a code such as 007, which would not survive as a number."""
-    if not pc.any(pc.and_(pc.starts_with(texts, "0"), pc.ascii_is_decimal(texts))).as_py():
-        return False
-    zeros = texts.filter(pc.and_(pc.starts_with(texts, "0"), pc.greater(pc.binary_length(texts), 1)))
-    return bool(to_mask(pc.ascii_is_decimal(zeros)).any())
+    """Whether any text is a code such as 007 or 0x1F, which would not survive as a number."""
+    zeros = texts.filter(pc.starts_with(texts, "0"))
+    return bool(matches(zeros.filter(pc.greater(pc.binary_length(zeros), 1)), r"\d+|0[xX][[:xdigit:]]+").any())
 
 
 def are_long_codes(texts: Array) -> bool:
     """Whether the texts are whole numbers, some with more digits than a float64 keeps."""
+    if pc.all(pc.ascii_is_decimal(texts[:100])).as_py() is False:
+        return False
     return (pc.max(pc.binary_length(texts)).as_py() or 0) > 15 and bool(pc.all(pc.ascii_is_decimal(texts)).as_py())
 
 
@@ -95,8 +92,18 @@ def split_unit(texts: Array) -> tuple[Array, str | None]:
 
 def marks_that_fit(texts: Array) -> str:
     """The decimal marks under which the most texts are numbers: ".", ",", or both if the texts do not tell."""
-    point, comma = fits_number(texts, ".").sum(), fits_number(texts, ",").sum()
+    return better_marks(fits_number(texts, "."), fits_number(texts, ","))
+
+
+def better_marks(fits_point: Mask, fits_comma: Mask) -> str:
+    point, comma = fits_point.sum(), fits_comma.sum()
     return ".," if point == comma else "." if point > comma else ","
+
+
+def shows_its_mark(text: str, mark: str) -> bool:
+    """Whether the mark in a plain number can only be a decimal one: a group mark has three digits after it."""
+    _, found, places = text.partition(mark)
+    return bool(found) and places.isdecimal() and len(places) != 3
 
 
 def comma_groups_thousands(texts: Array, delimiter: str | None) -> bool:

@@ -18,11 +18,14 @@ from whytree.data.files.layout import tidy
 from whytree.data.files.learning import learn_column, learn_declared
 from whytree.data.files.matching import match_column, match_names
 from whytree.data.files.numbers import read_numbers
-from whytree.data.files.options import DateOrder, DecimalMark, Habits, ReadOptions
+from whytree.data.files.options import Habits, ReadOptions
 from whytree.data.files.source import Source, read_cells, source_name
 from whytree.data.schema import DECLARED_ORDER, Column, Schema, level_text
 from whytree.data.table import suggest
 from whytree.errors import DataError, WhytreeWarning
+from whytree.threads import Threads, count_threads
+
+_ROWS_FOR_THREADS = 50_000
 
 
 class Sheet:
@@ -35,12 +38,10 @@ class Sheet:
             options = replace(options, missing=options.missing + habits.missing, merge_case=merge_case)
         self.name = source_name(source)
         self.options = options
-        self._remarks = Remarks()
-        self.notes = self._remarks.notes
-        self.decimal: DecimalMark | None = options.decimal  # what the columns read so far have used
-        self.date_order: DateOrder | None = options.date_order
+        self.remarks = Remarks(decimal=options.decimal, date_order=options.date_order)
+        self.notes = self.remarks.notes
         with self._speaking():
-            self.cells = tidy(read_cells(source, options, self._remarks), options, self._remarks, habits is not None)
+            self.cells = tidy(read_cells(source, options, self.remarks), options, self.remarks, habits is not None)
         self.names = self.cells.names
         self.conventions = Conventions(self.cells, options, habits)
         self.check_names([*options.categorical, *options.numeric])
@@ -52,8 +53,8 @@ class Sheet:
         except DataError as error:
             raise DataError(f"{self.name}: {error}") from None
         finally:
-            while self._remarks.doubts:
-                warnings.warn(f"{self.name}: {self._remarks.doubts.pop(0)}", WhytreeWarning, stacklevel=5)
+            while self.remarks.doubts:
+                warnings.warn(f"{self.name}: {self.remarks.doubts.pop(0)}", WhytreeWarning, stacklevel=5)
 
     def check_names(self, names: Sequence[str]) -> None:
         """Refuse a name that the user gave and the file lacks."""
@@ -70,7 +71,7 @@ class Sheet:
         self.check_names(names)
         positions = {name: position for position, name in enumerate(self.names)}
         with self._speaking():
-            frame = self._frame({name: self._column(positions[name], None) for name in names})
+            frame = self._frame({name: (positions[name], None) for name in names})
         for name in set(self.options.categorical) & set(names):
             frame[name] = frame[name].astype("category")
         if declared := [name for name in self.cells.declared_order if name in frame]:
@@ -81,20 +82,20 @@ class Sheet:
         """A model's columns, in its order and with its types."""
         with self._speaking():
             if schema.named or set(schema.names) <= set(self.names):
-                positions = match_names(schema.names, self.names, self._remarks)
+                positions = match_names(schema.names, self.names, self.remarks)
             elif len(self.names) >= len(schema.columns):
                 positions = list(range(len(schema.columns)))
                 self.notes.append(f"The model's columns have no names, so the first {len(positions):,} were taken.")
             else:
                 raise DataError(f"The model needs {len(schema.columns):,} columns; the file has {len(self.names):,}.")
             pairs = zip(positions, schema.columns, strict=True)
-            return self._frame({column.name: self._column(position, column) for position, column in pairs})
+            return self._frame({column.name: (position, column) for position, column in pairs})
 
     def read_column(self, wanted: Column) -> pd.Series:
         """One column that the user named, and whose kind is known."""
         self.check_names([wanted.name])
         with self._speaking():
-            return self._frame({wanted.name: self._column(self.names.index(wanted.name), wanted)})[wanted.name]
+            return self._frame({wanted.name: (self.names.index(wanted.name), wanted)})[wanted.name]
 
     def as_typed(self, name: str) -> list[str]:
         """A column's cells as they stand in the file, trimmed, with "" for an empty one."""
@@ -102,7 +103,14 @@ class Sheet:
         cells = self.cells.columns[self.names.index(name)]
         return ["" if cell is None else trim_text(level_text(cell)) for cell in cells.to_pylist()]
 
-    def _frame(self, columns: dict[str, Any]) -> pd.DataFrame:
+    def _frame(self, wanted: dict[str, tuple[int, Column | None]]) -> pd.DataFrame:
+        """Each name comes with a position in the file, and with the model's column if there is one."""
+        with Threads(count_threads(None) if len(self.cells) > _ROWS_FOR_THREADS else 1) as threads:
+            typed = threads.map(lambda pair: self._column(*pair), list(wanted.values()))
+        columns = {}
+        for name, (rows, remarks) in zip(wanted, typed, strict=True):
+            self.remarks.add(remarks)
+            columns[name] = self._without_markers(rows)
         index = pd.RangeIndex(len(self.cells))
         # Said outright, or pandas would search a column of objects for a type.
         kept = {
@@ -110,30 +118,27 @@ class Sheet:
         }
         return pd.DataFrame(kept, index, copy=True)
 
-    def _column(self, position: int, trained: Column | None) -> Any:
+    def _column(self, position: int, trained: Column | None) -> tuple[Any, Remarks]:
         name, cells = self.names[position], self.cells.columns[position]
         if pa.types.is_nested(cells.type) or pa.types.is_binary(cells.type) or pa.types.is_large_binary(cells.type):
             raise DataError(f"Column {shown(name)} holds lists, records or bytes. Give each part a column of its own.")
         is_declared = pa.types.is_dictionary(cells.type) and is_text(pa.array([], cells.type.value_type))
         if not is_declared and not is_text(cells):
-            return self._without_markers(_typed_rows(cells))
-        column = TextColumn(
-            name, cells.cast(pa.large_string()) if is_declared else cells, self.conventions, self._remarks
-        )
+            return _typed_rows(cells), Remarks()
+        column = TextColumn(name, cells.cast(pa.large_string()) if is_declared else cells, self.conventions)
         if trained is not None:
             rows = match_column(column, trained)
         elif is_declared and name not in self.options.numeric:
             rows = learn_declared(column, cells.to_pandas().dtype)
         else:
             rows = learn_column(column)
-        self.decimal, self.date_order = self.decimal or column.decimal, self.date_order or column.date_order
-        return self._without_markers(rows)
+        return rows, column.remarks
 
     def _without_markers(self, rows: Any) -> Any:
         """A marker such as -999 also stands for -999.0, and for that number in a format that has types."""
         markers = self.options.missing
         if markers and isinstance(rows, np.ndarray) and rows.dtype.kind in "if":
-            marked = np.isin(rows, read_numbers(pa.array(markers), self.decimal or "."))
+            marked = np.isin(rows, read_numbers(pa.array(markers), self.remarks.decimal or "."))
             return np.where(marked, np.nan, rows) if marked.any() else rows
         return rows
 

@@ -1,5 +1,6 @@
 """From a path or a stream to cells. The format is told from the content, so a file's name does not matter."""
 
+import codecs
 import gzip
 import io
 import os
@@ -22,7 +23,7 @@ Source = str | os.PathLike[str] | IO[Any]
 MAX_UNPACKED_BYTES = 2**32
 MAX_LINE_BYTES = 2**26
 
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp949", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -83,7 +84,8 @@ def _as_utf8(data: bytes, options: ReadOptions, remarks: Remarks) -> bytes:
     """The text in UTF-8, without a byte-order mark, and with a line feed at the end of every line."""
     encoding = options.encoding or _guess_encoding(data, options)
     try:
-        text = data if encoding == "ascii" and data.isascii() else data.decode(encoding).removeprefix("\ufeff").encode()
+        is_utf8 = encoding == "utf_8" and not options.encoding  # and so has been checked already
+        text = (data if is_utf8 else data.decode(encoding).encode()).removeprefix(codecs.BOM_UTF8)
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise DataError(f"Line {line} is not text in the encoding {encoding}. Name another encoding.") from None
@@ -105,7 +107,7 @@ def _guess_encoding(data: bytes, options: ReadOptions) -> str:
     best = min(candidates, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if best is None:
         raise _not_text(options)
-    return best.encoding
+    return "utf_8" if "utf_8" in best.could_be_from_charset else best.encoding
 
 
 def _not_text(options: ReadOptions) -> DataError:
