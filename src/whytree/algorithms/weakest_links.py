@@ -20,13 +20,17 @@ class Links:
     leaves_saved: Integers  # by doing so, at that price
     complexity: Floats  # from which its split is gone: the least price on the path to it
 
+    @classmethod
+    def of(cls, tree: Tree, price: Floats, leaves_saved: Integers) -> "Links":
+        complexity = price.copy()
+        for level in tree.levels[1:]:
+            complexity[level] = np.minimum(price[level], complexity[tree.parent[level]])
+        return cls(price, leaves_saved, complexity)
+
 
 def weakest_links(tree: Tree, risk: Floats) -> Links:
     price, leaves_saved = _prices(tree.first_child, tree.n_children.copy(), np.ascontiguousarray(risk, np.float64))
-    complexity = price.copy()
-    for level in tree.levels[1:]:
-        complexity[level] = np.minimum(price[level], complexity[tree.parent[level]])
-    return Links(price, leaves_saved, complexity)
+    return Links.of(tree, price, leaves_saved)
 
 
 def pruning_path(tree: Tree, risk: Floats) -> tuple[Floats, Floats]:
