@@ -26,6 +26,7 @@ def build_app() -> App:
         version=__version__,
         default_parameter=Parameter(negative=(), show_default=False),
         result_action="return_value",
+        suppress_keyboard_interrupt=False,
     )
     for position, (name, summary) in enumerate(_COMMANDS.items()):
         app.command(f"whytree.cli.{name}:{name}", name=name, help=summary, sort_key=position)

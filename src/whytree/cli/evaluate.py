@@ -31,7 +31,7 @@ def evaluate(
 
     from whytree.cli.applying import encode_rows, open_for_model, read_answers
     from whytree.cli.scores import class_scores, number_scores
-    from whytree.cli.training import read_weights, rows_with_target
+    from whytree.cli.training import drop_rows_without_target, read_weights
     from whytree.threads import count_threads
     from whytree.tree.file import read_model
 
@@ -39,13 +39,12 @@ def evaluate(
     sheet = open_for_model(data, fitted, reading)
     if not len(sheet.cells):
         raise DataError(f"{sheet.name}: There are column names, but no rows to score.")
-    answers = read_answers(sheet, fitted, target)
-    known = rows_with_target(sheet, answers)
-    weights = read_weights(sheet, weight, known)
-    weights = np.ones(known.sum()) if weights is None else weights
-    table, n_threads = encode_rows(sheet, fitted).take(known), count_threads(None)
+    answers = drop_rows_without_target(sheet, read_answers(sheet, fitted, target))
+    weights = read_weights(sheet, weight)
+    weights = np.ones(len(answers)) if weights is None else weights
+    table, n_threads = encode_rows(sheet, fitted), count_threads(None)
     say_notes(sheet.notes)
     if fitted.target.n_classes:
-        emit(class_scores(fitted.target.class_names, answers[known].tolist(), fitted.labels(table, n_threads), weights))
+        emit(class_scores(fitted.target.class_names, answers.tolist(), fitted.labels(table, n_threads), weights))
     else:
-        emit(number_scores(answers.to_numpy(np.float64)[known], fitted.predict(table, n_threads), weights))
+        emit(number_scores(answers.to_numpy(np.float64), fitted.predict(table, n_threads), weights))

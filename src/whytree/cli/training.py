@@ -67,17 +67,15 @@ def read_training(data: str, roles: Roles, reading: Reading, only_task: Task | N
         raise DataError(f"{sheet.name}: There is no column to learn from, besides the target and those left out.")
 
     y = read_numbers(sheet, roles.target) if roles.task == "regression" else sheet.read([roles.target])[roles.target]
-    known = rows_with_target(sheet, y)
-    weights = read_weights(sheet, roles.weight, known)
+    y = drop_rows_without_target(sheet, y)
+    weights = read_weights(sheet, roles.weight)
     X = sheet.read(predictors)
     for name, column in [*X.items(), (roles.target, y)]:
-        if column.dtype.kind == "f" and (infinite := np.isinf(column.to_numpy()) & known).any():
+        if column.dtype.kind == "f" and (infinite := np.isinf(column.to_numpy())).any():
             raise DataError(
                 f"{sheet.name}: Column {shown(name)} holds infinity on {sheet.cells.place(int(infinite.argmax()))}. "
                 f"Correct it, or if it means missing, pass --missing={column[infinite].iloc[0]}."
             )
-    if not known.all():
-        X, y = X[known].reset_index(drop=True), y[known].reset_index(drop=True)
 
     say(f"Read {sheet.name}: {counted(len(X), 'row')}, {counted(len(predictors), 'column')} to learn from.")
     _describe(X)
@@ -95,30 +93,32 @@ def read_numbers(sheet: Sheet, name: str) -> pd.Series:
     return column
 
 
-def rows_with_target(sheet: Sheet, y: pd.Series) -> np.ndarray:
+def drop_rows_without_target(sheet: Sheet, y: pd.Series) -> pd.Series:
+    """Done before the other columns are read, so that a footnote or a row of units cannot spoil them."""
     known = y.notna().to_numpy()
     if not known.any():
         raise DataError(f"{sheet.name}: No row has a value for the target {shown(y.name)}. Is it the right column?")
     if not known.all():
         where = places(sheet.cells.unit, sheet.cells.lines[~known])
         sheet.notes.append(f"Dropped {counted(int((~known).sum()), 'row')} with no target ({where}).")
-    return known
+    sheet.drop(~known)
+    return y[known].reset_index(drop=True)
 
 
-def read_weights(sheet: Sheet, name: str | None, rows: np.ndarray) -> Floats | None:
+def read_weights(sheet: Sheet, name: str | None) -> Floats | None:
     if name is None:
         return None
     weights = read_numbers(sheet, name).to_numpy(np.float64)
-    if (unusable := ~((weights >= 0) & (weights <= limits.MAX_WEIGHT)) & rows).any():
+    if (unusable := ~((weights >= 0) & (weights <= limits.MAX_WEIGHT))).any():
         row = int(unusable.argmax())
         found = "missing" if np.isnan(weights[row]) else f"{weights[row]:g}"
         raise DataError(
             f"{sheet.name}: The weight {shown(name)} is {found} on {sheet.cells.place(row)}. "
             f"Give every row a weight from 0 to {limits.MAX_WEIGHT:g}."
         )
-    if not weights[rows].any():
+    if not weights.any():
         raise DataError(f"{sheet.name}: The weight {shown(name)} is 0 in every row. Is it the right column?")
-    return weights[rows]
+    return weights
 
 
 def _kind(column: pd.Series) -> str:

@@ -77,11 +77,11 @@ def test_messages_name_the_row_of_the_sheet(read):
 
 
 def test_choice_of_sheet(read):
-    book = workbook(blank=[], first=[["a", "b"], [1, 2]], second=[["c", "d"], [3, 4]])
+    book = workbook(blank=[], notes=[["Exported"], ["by Ann"]], first=[["a", "b"], [1, 2]], second=[["c", "d"], [3, 4]])
     assert list(read(book)) == ["a", "b"]
     assert '"second"' in read(book).attrs[NOTES][0]
-    assert list(read(book, sheet="second")) == list(read(book, sheet=3)) == list(read(book, sheet="3")) == ["c", "d"]
-    with pytest.raises(DataError, match=r'no sheet "third".*"blank", "first", "second"'):
+    assert list(read(book, sheet="second")) == list(read(book, sheet=4)) == list(read(book, sheet="4")) == ["c", "d"]
+    with pytest.raises(DataError, match=r'no sheet "third".*"blank", "notes", "first", "second"'):
         read(book, sheet="third")
     with pytest.raises(DataError, match="is empty"):
         read(book, sheet="blank")
@@ -93,6 +93,17 @@ def test_a_workbook_past_the_limit_is_not_opened(read, monkeypatch):
     monkeypatch.setattr(excel, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(DataError, match="unpacks to"):
         read(workbook(data=[["a"], [1]]))
+
+
+def test_a_stray_cell_in_the_far_corner_is_refused_but_a_coloured_one_is_not(read):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(data=[["a", "b"], [1, 2]])))
+    book.active["XFD1048576"].number_format = "0.0"
+    book.save(file := io.BytesIO())
+    assert read(file.getvalue()).shape == (1, 2)
+    book.active["XFD1048576"] = "oops"
+    book.save(file := io.BytesIO())
+    with pytest.raises(DataError, match="spans 17,179,869,184 cells"):
+        read(file.getvalue())
 
 
 def test_parquet_keeps_its_types(read):

@@ -51,7 +51,7 @@ def read_table(
     like : fitted estimator, optional
         Read the columns that it needs, each as it was in training, and keep rows whose cells are all empty.
     sheet : str or int, optional
-        A workbook's sheet, by name or counted from 1. The default is the first that holds anything.
+        A workbook's sheet, by name or counted from 1. The default is the first that holds a table.
     encoding : str, optional
         The default tells UTF-8, UTF-16, CP949 and Windows-1252 apart.
     delimiter : str, optional

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,12 @@ class Cells:
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]}"
+
+    def without(self, rows: Mask) -> "Cells":
+        if not rows.any():
+            return self
+        kept = pa.array(~rows)
+        return replace(self, columns=[column.filter(kept) for column in self.columns], lines=self.lines[~rows])
 
 
 def is_text(column: Array) -> bool:

@@ -41,7 +41,8 @@ class TextColumn:
             limits.check_limit(int(lengths.max()), limits.MAX_CELL_LENGTH, what, "Shorten it, or leave the column out.")
 
     @cached_property
-    def _coded(self) -> tuple[Array, np.ndarray]:
+    def _coded(self) -> tuple[Array, np.ndarray, bool]:
+        """The texts, the codes, and whether the cells needed no cleaning."""
         coded = pc.dictionary_encode(self.raw)
         coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
         texts = trim(coded.dictionary.cast(pa.string()))
@@ -49,9 +50,9 @@ class TextColumn:
             texts = pa.array([clean_text(text) for text in texts.to_pylist()], pa.string())
         gaps = pc.is_in(texts, pa.array(["", *self.options.missing]))
         clean = pc.dictionary_encode(pc.if_else(gaps, None, texts))
-        self._is_clean = clean.dictionary.equals(coded.dictionary)
-        codes = coded.indices if self._is_clean else clean.indices.take(coded.indices)
-        return clean.dictionary, pc.fill_null(codes, -1).to_numpy()
+        is_clean = clean.dictionary.equals(coded.dictionary)
+        codes = coded.indices if is_clean else clean.indices.take(coded.indices)
+        return clean.dictionary, pc.fill_null(codes, -1).to_numpy(), is_clean
 
     @property
     def texts(self) -> Array:
@@ -207,7 +208,7 @@ class TextColumn:
     def labels(self, texts: Array | None = None) -> Any:
         """The rows as text: their own, or a replacement for each distinct text."""
         chosen = self.texts if texts is None else texts
-        is_unchanged = texts is None and self._is_clean
+        is_unchanged = texts is None and self._coded[2]
         rows = self.raw if is_unchanged else chosen.take(pa.array(self.codes, mask=self.codes < 0))
         return rows.to_pandas().array
 

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from whytree.data import limits
-from whytree.data.files.cells import Array, Cells, Mask, Remarks, check_width, counted, places, trim_text
+from whytree.data.files.cells import Array, Cells, Mask, Remarks, check_width, counted, places, shown, trim_text
 from whytree.data.files.layout import HEAD, Record, extent, find_header
 from whytree.data.files.options import ReadOptions
 from whytree.data.raw import Integers
@@ -194,6 +194,7 @@ def _ragged_error(line: int, cells: list[str], width: int, delimiter: str, optio
     mend = "Mend the line" if len(cells) < width else f"Put quotes around any cell that holds {delimiter!r}"
     fill = "take the absent cells as missing" if len(cells) < width else "drop the extra cells"
     return DataError(
-        f"Line {line} has {counted(len(cells), 'cell')}, but the header has {width:,}. {mend}, or pass "
+        f"Line {line} has {counted(len(cells), 'cell')}, but the header has {width:,}: "
+        f"{shown(delimiter.join(cells))}. {mend}, or pass "
         f"{options.spell('ragged', 'skip')} to leave such rows out, or {options.spell('ragged', 'fill')} to {fill}."
     )

@@ -1,7 +1,9 @@
 """A sheet of an Excel or OpenDocument workbook."""
 
 import io
+import re
 import zipfile
+import zlib
 from typing import Any
 
 import fastexcel
@@ -18,6 +20,10 @@ from whytree.data.schema import name_list
 from whytree.errors import DataError
 
 MAX_UNPACKED_BYTES = 2**31
+MAX_SHEET_CELLS = 100_000_000
+
+_STATED_CORNER = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
 
 
 def read_excel(data: bytes, options: ReadOptions, remarks: Remarks) -> Cells:
@@ -29,7 +35,7 @@ def read_excel(data: bytes, options: ReadOptions, remarks: Remarks) -> Cells:
         # Text keeps codes such as 007, but rounds numbers to nine places, so the cells are fetched in both forms.
         texts = [pc.fill_null(column, "") for column in sheet.to_arrow().columns]
         numbers = _load(workbook, sheet.name, "float").to_arrow().columns
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise DataError(
             f"This is not a workbook that can be read ({str(error).splitlines()[0]}). If it is a zip archive, unpack "
             "it; if it has a password, remove that; or save the sheet as CSV."
@@ -48,9 +54,28 @@ def read_excel(data: bytes, options: ReadOptions, remarks: Remarks) -> Cells:
 
 
 def _check_size(data: bytes) -> None:
-    if data.startswith(b"PK"):
-        size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        limits.check_limit(size, MAX_UNPACKED_BYTES, "The workbook unpacks to {} bytes", "Save the sheet as CSV.")
+    """A sheet is loaded as a full rectangle, so one stray cell in the far corner would exhaust the memory."""
+    if not data.startswith(b"PK"):
+        return
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    size = sum(part.file_size for part in archive.infolist())
+    limits.check_limit(size, MAX_UNPACKED_BYTES, "The workbook unpacks to {} bytes", "Save the sheet as CSV.")
+    for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+        with archive.open(name) as sheet:
+            stated = _STATED_CORNER.findall(sheet.read(4096))
+        # The stated corner also counts cells that are only coloured, so a far one calls for a look at the rest.
+        if not stated or _area(stated) > MAX_SHEET_CELLS:
+            area = _area(_FILLED_CELL.findall(archive.read(name)))
+            limits.check_limit(
+                area, MAX_SHEET_CELLS, "A sheet spans {} cells", "Delete stray cells far from the table."
+            )
+
+
+def _area(cells: list[tuple[bytes, bytes]]) -> int:
+    """Of the rectangle from A1 that holds these cells, each given by its letters and its row."""
+    letters = max((letters for letters, _ in cells), key=lambda letters: (len(letters), letters), default=b"")
+    width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+    return width * max((int(row) for _, row in cells), default=0)
 
 
 def _load(workbook: Any, name: str, kind: str) -> Any:
@@ -65,16 +90,22 @@ def _choose_sheet(workbook: Any, options: ReadOptions, remarks: Remarks) -> Any:
         if str(choice).isdecimal() and 1 <= int(choice) <= len(names):
             return _load(workbook, names[int(choice) - 1], "string")
         raise DataError(f"There is no sheet {shown(choice)}. The sheets, counted from 1, are {name_list(names, 20)}.")
+    chosen = None
     for name in names:
         sheet = _load(workbook, name, "string")
-        if sheet.visible == "visible" and sheet.width:
-            if others := [other for other in names if other != name]:
-                remarks.notes.append(
-                    f"Read the sheet {shown(name)}. The workbook also has {name_list(others)}; "
-                    f"choose one with {options.spell('sheet', others[0])}."
-                )
-            return sheet
-    raise DataError("The workbook is empty: no visible sheet holds anything.")
+        if sheet.visible == "visible" and sheet.width > 1 and sheet.height > 1:
+            chosen = sheet
+            break
+        if sheet.visible == "visible" and sheet.width:  # probably notes, so it will do only if no table follows
+            chosen = chosen or sheet
+    if chosen is None:
+        raise DataError("The workbook is empty: no visible sheet holds anything.")
+    if others := [name for name in names if name != chosen.name]:
+        remarks.notes.append(
+            f"Read the sheet {shown(chosen.name)}. The workbook also has {name_list(others)}; "
+            f"choose one with {options.spell('sheet', others[0])}."
+        )
+    return chosen
 
 
 def _join(texts: Array, numbers: Array, decimal: str | None) -> Array:

@@ -108,7 +108,7 @@ def tidy(cells: Cells, options: ReadOptions, remarks: Remarks, keep_empty_rows: 
     """Drop the rows and columns that hold no data, and settle the names."""
     check_width(len(cells.names))
     if options.skip_line:
-        cells = _without(cells, np.isin(cells.lines, options.skip_line))
+        cells = cells.without(np.isin(cells.lines, options.skip_line))
     if not cells.typed:
         cells = _without_empty_rows(cells, remarks, keep_empty_rows)
         cells = _without_repeated_headers(cells, remarks)
@@ -118,13 +118,6 @@ def tidy(cells: Cells, options: ReadOptions, remarks: Remarks, keep_empty_rows: 
     longest = max(map(len, names), default=0)
     limits.check_limit(longest, limits.MAX_CELL_LENGTH, "A column name has {} characters", "Is this file a table?")
     return replace(cells, names=_distinct_names(names, options), columns=[cells.columns[index] for index in kept])
-
-
-def _without(cells: Cells, rows: Mask) -> Cells:
-    if not rows.any():
-        return cells
-    kept = pa.array(~rows)
-    return replace(cells, columns=[column.filter(kept) for column in cells.columns], lines=cells.lines[~rows])
 
 
 def _is_empty(column: Array) -> Mask:
@@ -147,7 +140,7 @@ def _without_empty_rows(cells: Cells, remarks: Remarks, keep: bool) -> Cells:
         if (empty & ~left_over).any():
             remarks.notes.append(f"Every cell is empty on {places(cells.unit, cells.lines[empty & ~left_over])}.")
         empty = left_over
-    return _without(cells, empty)
+    return cells.without(empty)
 
 
 def _without_repeated_headers(cells: Cells, remarks: Remarks) -> Cells:
@@ -159,7 +152,7 @@ def _without_repeated_headers(cells: Cells, remarks: Remarks) -> Cells:
     if not repeats.any() or _count_numbers(cells.names):
         return cells
     remarks.notes.append(f"Passed over the column names, repeated on {places(cells.unit, cells.lines[repeats])}.")
-    return _without(cells, repeats)
+    return cells.without(repeats)
 
 
 def _without_total(cells: Cells, options: ReadOptions, remarks: Remarks) -> Cells:
@@ -171,7 +164,7 @@ def _without_total(cells: Cells, options: ReadOptions, remarks: Remarks) -> Cell
         if _TOTAL.fullmatch(trim_text(label)) and pc.index(column, label).as_py() == last:
             if any(_ends_in_its_sum(other) for other in cells.columns):
                 remarks.notes.append(f"Left out {cells.place(last)}, {shown(label)}: it adds up the rows above it.")
-                return _without(cells, np.arange(len(cells)) == last)
+                return cells.without(np.arange(len(cells)) == last)
             remarks.doubts.append(
                 f"The last row is called {shown(label)}. If it is not data, pass "
                 f"{options.spell('skip_line', int(cells.lines[last]))}."

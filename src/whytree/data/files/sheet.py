@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whytree.data.files.cells import Array, Remarks, is_text, shown, trim_text
+from whytree.data.files.cells import Array, Mask, Remarks, is_text, shown, trim_text
 from whytree.data.files.columns import TextColumn
 from whytree.data.files.conventions import Conventions
 from whytree.data.files.layout import tidy
@@ -64,7 +64,13 @@ class Sheet:
                 alone += f"between them, as in {self.options.spell('delimiter', ' ')}."
                 is_unsplit = len(self.names) == 1 and self.cells.delimiter and name in self.names[0]
                 hint = alone if is_unsplit else suggest(name, self.names)
-                raise DataError(f"{self.name}: There is no column {shown(name)}. {hint}")
+                # What was decided about the layout, such as the choice of sheet, may be the cause.
+                raise DataError(" ".join([f"{self.name}: There is no column {shown(name)}.", hint, *self.notes[:2]]))
+
+    def drop(self, rows: Mask) -> None:
+        """Leave rows out of the columns that are read from now on."""
+        self.cells = self.cells.without(rows)
+        self.conventions = replace(self.conventions, cells=self.cells)
 
     def read(self, names: Sequence[str]) -> pd.DataFrame:
         """Some columns, each with the type that its cells suggest."""

@@ -1,0 +1,85 @@
+"""The command as a process: what it imports, and how it ends."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+from whytree.cli import _COMMANDS, terminal
+from whytree.cli.options import Algorithm
+from whytree.engine.progress import Progress, current_listener
+from whytree.estimators.registry import ALGORITHMS
+
+COMMAND = [sys.executable, "-m", "whytree"]
+FIT = ("fit", "tennis.csv", "--target", "play", "--algorithm", "id3", "--out", "m.json")
+
+
+@pytest.mark.parametrize("name", _COMMANDS)
+def test_every_command_is_listed_and_has_help(whytree, name):
+    assert name in whytree("--help").out
+    assert f"Usage: whytree {name}" in whytree(name, "--help").out
+
+
+def test_a_mistyped_command_gets_a_suggestion(whytree):
+    assert '"predict"' in whytree("predikt", status=2).err
+
+
+def test_every_algorithm_can_be_named():
+    assert set(get_args(Algorithm)) == set(ALGORITHMS)
+
+
+def test_only_fitting_imports_scikit_learn(whytree):
+    whytree(*FIT)
+    script = """
+import sys
+from whytree.cli import main
+for arguments in (["--help"], ["fit", "--help"]):
+    assert main(arguments) == 0 and not {"sklearn", "pandas", "numba"} & set(sys.modules), arguments
+for arguments in (["show", "m.json"], ["predict", "m.json", "tennis.csv"], ["evaluate", "m.json", "tennis.csv"]):
+    assert main(arguments) == 0 and "sklearn" not in sys.modules, arguments
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_pipe_carries_utf8_in_any_locale(whytree):
+    Path("t.csv").write_text("x,y\n1,생존\n2,사망\n", encoding="utf-8")
+    whytree("fit", "t.csv", "--target", "y", "--algorithm", "cart", "--out", "m.json")
+    ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = subprocess.run([*COMMAND, "predict", "m.json", "-"], input=b"x\n2\n", capture_output=True, env=ascii_only)
+    assert (done.returncode, done.stdout.decode()) == (0, "prediction\n사망\n")
+
+
+def test_a_closed_pipe_ends_quietly(whytree):
+    whytree(*FIT)
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([*COMMAND, "show", "m.json"], stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_a_long_fit_shows_progress(whytree, monkeypatch):
+    assert "Growing" not in whytree(*FIT).err or "Growing" not in whytree(*FIT).err  # the first may have to compile
+    monkeypatch.setattr(terminal, "_QUIET_SECONDS", 0)
+    assert "Growing: depth 1, 4 nodes, 29% of rows in leaves" in whytree(*FIT).err
+
+
+def test_progress_does_not_flood_a_log(capsys, monkeypatch):
+    monkeypatch.setattr(terminal, "_QUIET_SECONDS", 0)
+    with terminal.showing_progress("Growing"):
+        for depth in range(100):
+            current_listener()(Progress(depth, 1, 0.0))
+    assert len(capsys.readouterr().err.splitlines()) == 1
+
+
+def test_ctrl_c_between_levels_stops_the_fit_and_keeps_the_old_model(whytree, monkeypatch):
+    Path("m.json").write_text("old")
+    clock = iter([0.0])
+    monkeypatch.setattr(terminal, "monotonic", lambda: next(clock, None) is None and signal.raise_signal(signal.SIGINT))
+    done = whytree(*FIT, status=130)
+    assert (done.out, done.err.splitlines()[-1], Path("m.json").read_text()) == ("", "Stopped.", "old")
