@@ -1,6 +1,7 @@
 """The CART estimators."""
 
-from typing import Any
+from numbers import Integral
+from typing import Any, Self
 
 from sklearn.base import clone
 from sklearn.utils import Bunch
@@ -18,6 +19,19 @@ class CARTEstimator(CARTSettings, TreeEstimator):
     def _learn(self, data: Source, run: Run) -> Learned:
         return cart.learn(self, data, run)
 
+    @classmethod
+    def rpart(cls, **parameters: Any) -> Self:
+        """An estimator with the defaults of R's rpart, which `parameters` override.
+
+        As there, giving only one of `min_samples_split` and `min_samples_leaf` sets the other, in the ratio 3 to 1.
+        """
+        split, leaf = parameters.get("min_samples_split", 20), parameters.get("min_samples_leaf")
+        if isinstance(leaf, Integral) and "min_samples_split" not in parameters:
+            split = 3 * int(leaf)
+        leaf = max(1, round(int(split) / 3)) if isinstance(split, Integral) else 1
+        preset = {"cp": 0.01, "cv": 10, "max_depth": 30, "max_surrogates": 5, "conventions": "rpart"}
+        return cls(**{**preset, "min_samples_split": split, "min_samples_leaf": leaf, **parameters})
+
     @property
     def max_features_(self) -> int:
         """What `max_features` came to."""
@@ -25,7 +39,9 @@ class CARTEstimator(CARTSettings, TreeEstimator):
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
         """The values of `ccp_alpha` at which the tree shrinks (`ccp_alphas`), and the leaves' `impurities` at each."""
-        tree = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight).model_.tree()
+        tree = (
+            clone(self).set_params(ccp_alpha=0.0, cp=None, prune=None, cv=None).fit(X, y, sample_weight).model_.tree()
+        )
         alphas, impurities = pruning_path(tree, cart.impurity_risk(tree))
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 

@@ -1,62 +1,80 @@
 """CART (Breiman, Friedman, Olshen and Stone 1984): grow by two-way splits, then prune by cost and complexity."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from whytree.algorithms.cart.finishing import send_missing_with_the_majority, with_medians, with_poisson_deviance
-from whytree.algorithms.cart.learner import CART
+from whytree.algorithms.cart.grower import Grower, impurity_risk
+from whytree.algorithms.cart.rpart import without_blank_rows
 from whytree.algorithms.cart.settings import CARTSettings
+from whytree.algorithms.costs import Stakes
+from whytree.algorithms.cross_pruning import choose_size, cross_validate_sizes
 from whytree.algorithms.learned import Learned
-from whytree.algorithms.weakest_links import weakest_links
+from whytree.algorithms.teaching.costs import record_stakes
 from whytree.data.raw import Floats
 from whytree.data.schema import level_text, name_list
 from whytree.engine.frontier import Frontier, Run, Source
-from whytree.engine.grow import grow
-from whytree.engine.memory import in_memory
+from whytree.engine.memory import MemoryFrontier, TrainingSet, in_memory
 from whytree.engine.scoring import EXACT_LEVELS
 from whytree.errors import DataError, ParameterError
-from whytree.tree.nodes import Stop
-from whytree.tree.tree import Tree
+
+__all__ = ["impurity_risk", "learn"]
 
 
 def learn(settings: CARTSettings, data: Source, run: Run) -> Learned:
+    cross_validates = settings.prune is not None or settings.cv is not None
+    _check_options(settings, data, cross_validates)
+    notes = _shortcuts(settings, data)
     if class_weight := getattr(settings, "class_weight", None):
         data = data.with_class_weights(_class_factors(class_weight, data))
-    root = _root(settings, data, run)
-    learner = CART(settings, root, data.n_rows, run.seed)
-    tree = send_missing_with_the_majority(grow(root, learner, settings.max_depth, run.recorder))
-    if settings.criterion in ("absolute_error", "poisson"):
-        finish = with_poisson_deviance if settings.criterion == "poisson" else with_medians
-        tree = finish(tree, in_memory(data, settings.criterion))
+    if settings.conventions == "rpart":
+        data, n_blank = without_blank_rows(in_memory(data, 'conventions="rpart"'))
+        notes += (f"Left out {n_blank:,} row(s) in which every column is missing.",) if n_blank else ()
+    stakes = _stakes(settings, data, run)
+    root = _root(settings, data.with_class_weights(stakes.altered_factors) if stakes else data, run)
+    grower = Grower(settings, data, stakes, root.totals, run.seed)
+
+    if cross_validates:
+        assert isinstance(root, MemoryFrontier)
+        subtrees = grower.subtrees(root.reweighted(root.data.weights), recorder=run.recorder)
+        rows = in_memory(data, "Cross-validation")
+        table = cross_validate_sizes(settings.cv, rows, root, subtrees, grower.subtrees, grower.loss, run.seed)
+    elif settings.cp is not None:
+        subtrees = grower.subtrees(root, recorder=run.recorder)
+        table = subtrees.table()
+    else:
+        return Learned((grower.tree(root, recorder=run.recorder),), notes=notes)
+    pruned = choose_size(settings, subtrees, table, grower.loss, run.recorder)
+    return Learned(pruned.members, notes=notes + pruned.notes, complexity_table=table)
+
+
+def _check_options(settings: CARTSettings, data: Source, cross_validates: bool) -> None:
+    if cross_validates:
+        in_memory(data, 'Cross-validation (prune="cv", or cv)')
+    if settings.max_surrogates is not None:
+        in_memory(data, "max_surrogates")
+    if settings.criterion in ("absolute_error", "poisson") and (
+        settings.max_surrogates is not None or settings.conventions == "rpart"
+    ):
+        raise ParameterError(
+            f'criterion="{settings.criterion}" does not work with max_surrogates or conventions="rpart". '
+            'Leave those at their defaults, or use "squared_error".'
+        )
+
+
+def _stakes(settings: CARTSettings, data: Source, run: Run) -> Stakes | None:
+    """None unless priors or costs make a difference."""
+    costs, priors = getattr(settings, "costs", None), getattr(settings, "priors", None)
+    if costs is None and priors is None:
+        return None
+    if isinstance(data, TrainingSet):
+        class_weights = np.bincount(data.targets.astype(np.intp), data.weights, data.target.n_classes)
+    else:
+        class_weights = data.root(run).totals.sums[0]
+    stakes = Stakes.of(costs, priors, data.target, class_weights)
     if run.recorder:
-        run.recorder.note_grown(tree)
-
-    if learner.leaf_limit:
-        made = learner.leaf_limit.best_first(tree)
-        if run.recorder:
-            _teaching().record_leaf_limit(run.recorder, tree, made, learner.leaf_limit.max_splits + 1, data.schema)
-        tree = tree.cut(~np.isin(np.arange(len(tree)), made), Stop.MAX_LEAVES)
-    if settings.ccp_alpha > 0:
-        risk = impurity_risk(tree)
-        links = weakest_links(tree, risk)
-        if run.recorder:
-            _teaching().record_cost_complexity(run.recorder, tree, risk, links, settings.ccp_alpha)
-        # With a hair to spare, so that a price from the pruning path cuts its link in any program's rounding.
-        tree = replace(tree, complexity=links.complexity).cut(links.complexity <= settings.ccp_alpha * (1 + 1e-12))
-    return Learned((tree,), notes=_shortcuts(settings, data))
-
-
-def impurity_risk(tree: Tree) -> Floats:
-    """Each node's impurity times its part of the weight: what `ccp_alpha` is a price in."""
-    return tree.impurity * tree.weight / tree.weight[0]
-
-
-def _teaching() -> Any:
-    from whytree.algorithms.teaching import cart
-
-    return cart
+        record_stakes(run.recorder, stakes, data.target, class_weights)
+    return None if stakes.are_plain else stakes
 
 
 def _root(settings: CARTSettings, data: Source, run: Run) -> Frontier:

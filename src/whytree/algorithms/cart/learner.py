@@ -8,6 +8,7 @@ from numbers import Integral
 import numpy as np
 
 from whytree.algorithms.cart.leaf_limit import LeafLimit
+from whytree.algorithms.cart.risk_bound import RiskBound
 from whytree.algorithms.cart.settings import CARTSettings
 from whytree.data.raw import Flags, Floats, Integers
 from whytree.engine.frontier import Choice, Frontier, Totals, rank_columns, stops
@@ -31,7 +32,9 @@ class Working:
 class CART:
     score_name = "gain"
 
-    def __init__(self, settings: CARTSettings, root: Frontier, n_rows: int, seed: int | None) -> None:
+    def __init__(
+        self, settings: CARTSettings, root: Frontier, n_rows: int, seed: int | None, bound: RiskBound | None = None
+    ) -> None:
         self.impurity_name = "entropy" if settings.criterion == "log_loss" else settings.criterion
         whole_weight = float(root.totals.weight[0])
         self.min_leaf_rows = _rows(settings.min_samples_leaf, n_rows)
@@ -44,16 +47,21 @@ class CART:
         self.leaf_limit = LeafLimit(settings.max_leaf_nodes) if settings.max_leaf_nodes else None
         self.ordered = root.schema.of_kind("number", "date", "ordered")
         self.nominal = root.schema.of_kind("category")
+        self.bound = bound
+        self.ignore_missing = settings.max_surrogates is not None
+        self.needs_gain = settings.conventions == "rpart"
+        self.ordering_only = settings.conventions == "rpart" and root.target.n_classes <= 2
 
     def stops(self, totals: Totals) -> Integers:
         too_small = (totals.n_rows < self.min_split_rows) | (totals.weight < 2 * self.min_leaf_weight)
+        if self.bound:
+            return stops((too_small, Stop.TOO_SMALL), (self.bound.hopeless(totals), Stop.SMALL_GAIN))
         return stops((too_small, Stop.TOO_SMALL))
 
     def choose(self, frontier: Frontier) -> Choice:
         totals = frontier.totals
-        terms = Terms(
-            self.impurity_name, totals.tolerance(self.impurity_name), self.min_leaf_rows, self.min_leaf_weight
-        )
+        rules = self.min_leaf_rows, self.min_leaf_weight, self.ignore_missing, self.ordering_only
+        terms = Terms(self.impurity_name, totals.tolerance(self.impurity_name), *rules)
         searches = frontier.search_cuts(self.ordered, terms) + frontier.search_subsets(self.nominal, terms)
         gains = gather_gains(searches, len(frontier.schema.columns), len(totals))
         drawn = self._draw_columns(gains)
@@ -63,8 +71,12 @@ class CART:
         best = np.maximum(best, 0)  # only rounding makes a gain negative
         gain = best[:, 0]
         stop = stops((columns[:, 0] < 0, Stop.NO_SPLIT), (gain + terms.tolerance < self.min_gain, Stop.SMALL_GAIN))
+        if self.needs_gain:
+            stop[(stop == 0) & (gain <= terms.tolerance)] = Stop.NO_GAIN
         if self.leaf_limit:
             stop = self.leaf_limit.stop_the_hopeless(frontier, gain, stop)
+        if self.bound:
+            self.bound.note_splits(frontier.ids[stop == 0])
         routes = gather_routes(searches, np.where(stop, -1, columns[:, 0]), frontier.schema)
         return Choice(routes, stop, gain, columns, best / totals.weight[:, None])
 

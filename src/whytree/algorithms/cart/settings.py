@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from whytree.algorithms.costs import costs_parameter, priors_parameter
+from whytree.algorithms.cross_pruning import cv_parameter, cv_rule_parameter, deals_folds, prune_parameter
 from whytree.algorithms.settings import (
     FRACTION,
     NONE,
@@ -41,12 +43,33 @@ class CARTSettings(CountingSettings):
         0.0, "The least that a split must lower the impurity of the whole tree.", between(0)
     )
     ccp_alpha: float = parameter(0.0, "The price of a leaf in cost-complexity pruning on impurity.", between(0))
+    cp: float | None = parameter(
+        None,
+        "The price of a leaf in cost-complexity pruning on mistakes, as a part of the root's mistakes, as in rpart.",
+        between(0),
+        NONE,
+    )
+    prune: str | None = prune_parameter(None)
+    cv: Any = cv_parameter(None, 'None is 10 folds if prune="cv". Without pruning, folds only fill in cp_table_.')
+    cv_rule: str = cv_rule_parameter()
+    max_surrogates: int | None = parameter(
+        None,
+        "The most surrogate splits at a node, for rows that lack its column. None learns a side for them instead.",
+        whole(0),
+        NONE,
+    )
+    conventions: str = parameter(
+        "sklearn",
+        'Whose details to follow. "rpart" writes x < cut, puts the lower mean first, drops rows that lack every column '
+        "and works out complexities as R's rpart does.",
+        one_of("sklearn", "rpart"),
+    )
     random_state: Any = seed_parameter("Seeds what is drawn at random. Ties are not: they go to the earlier column.")
     splitter: str = parameter("best", "Splits are always the best; random ones are not supported.", one_of("best"))
     monotonic_cst: None = parameter(None, "Monotonic constraints are not supported.", NONE)
 
     def _uses_chance(self) -> bool:
-        return self.max_features is not None
+        return self.max_features is not None or (self.random_state is not None and deals_folds(self))
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -61,6 +84,8 @@ class CARTClassifierSettings(CARTSettings):
         one_of("balanced"),
         NONE,
     )
+    priors: Any = priors_parameter()
+    costs: Any = costs_parameter("They steer the splits, the pruning and the class that each leaf predicts.")
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from whytree.algorithms.complexity import Subtrees
+from whytree.data.raw import Flags, Floats
 from whytree.engine.recorder import Recorder
 from whytree.engine.steps import (
     Count,
@@ -22,6 +23,8 @@ from whytree.engine.steps import (
     total,
 )
 from whytree.tree.model import ComplexityRow
+from whytree.tree.nodes import Stop
+from whytree.tree.tree import Tree
 
 
 def cp_value(cp: float) -> Exact:
@@ -91,7 +94,7 @@ def _rule_steps(best: ComplexityRow, n_standard_errors: float) -> list[Step]:
     return steps
 
 
-def record_links(recorder: Recorder, subtrees: Subtrees, cp: float, kept: np.ndarray) -> None:
+def record_links(recorder: Recorder, subtrees: Subtrees, cp: float, kept: Flags) -> None:
     """Why each split is `kept` or not, at this cp."""
     tree, links, scale = subtrees.tree, subtrees.links, subtrees.scale
     for node in np.flatnonzero(~tree.is_leaf).tolist():
@@ -110,3 +113,13 @@ def record_links(recorder: Recorder, subtrees: Subtrees, cp: float, kept: np.nda
             template = "The split's complexity is not above {cp}, so the node becomes a leaf."
             steps.append(conclude(template, cp=cp_value(cp)))
         recorder.add_pruning(int(tree.grown_as[node]), steps)
+
+
+def record_risk_bound(recorder: Recorder, tree: Tree, bounds: Floats, alpha: float) -> None:
+    """For the nodes that were not searched, because cp would remove whatever was found."""
+    template = (
+        "At this cp a leaf has a price of {price}. With the splits above paid for, no split here could save more risk "
+        "than {bound}, so none is sought."
+    )
+    for node in np.flatnonzero((tree.stop == Stop.SMALL_GAIN) & (bounds <= alpha)).tolist():
+        recorder.add(node, [say(template, price=Count(alpha), bound=Count(max(float(bounds[node]), 0.0)))])

@@ -1,0 +1,80 @@
+"""CART's choice at each node, with what needs the rows themselves: surrogates, and rpart's way of stating a split."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from whytree.algorithms.cart import rpart
+from whytree.algorithms.cart.learner import CART
+from whytree.algorithms.cart.surrogates import Sides, find_surrogates, turned_round, weigh_sides, with_missing
+from whytree.algorithms.teaching.surrogates import surrogate_steps
+from whytree.data.raw import Flags, Floats, Integers
+from whytree.engine.frontier import Choice, Totals
+from whytree.engine.memory import MemoryFrontier
+from whytree.engine.search import BestCuts
+from whytree.engine.steps import Step
+from whytree.tree.nodes import STAY
+from whytree.tree.routes import Routes
+from whytree.tree.routing import COLUMN, FIRST_KEY, FIRST_SPLIT, KIND, LAST_KEY, LEVELS
+
+
+@dataclass
+class FullCART:
+    cart: CART
+    max_surrogates: int | None
+    as_rpart: bool
+    class_factors: Floats | None  # that altered the weights; surrogates are judged without them
+    # For a fold, whose tree meets only the rows of one table: the columns with gaps. Other splits need no surrogates.
+    gappy: Flags | None
+
+    def __post_init__(self) -> None:
+        self.impurity_name, self.score_name = self.cart.impurity_name, self.cart.score_name
+        self.sides: Sides | None = None
+
+    def stops(self, totals: Totals) -> Integers:
+        return self.cart.stops(totals)
+
+    def choose(self, frontier: MemoryFrontier) -> Choice:
+        choice = self.cart.choose(frontier)
+        routes, winners = choice.routes, np.where(choice.stop, -1, choice.columns[:, 0])
+        if choice.stop.all():
+            return choice
+        taken, _ = frontier.place(choice)
+        flipped = np.zeros(len(winners), bool)
+        if self.as_rpart:
+            for search in self.cart.working.searches:
+                if isinstance(search, BestCuts):
+                    nodes, places = np.nonzero(winners[:, None] == search.columns)
+                    rpart.restate_cuts(routes, nodes, search, places, nodes)
+            flipped = rpart.left_is_higher(frontier, taken)
+            routes = turned_round(routes, flipped)
+        if self.max_surrogates is not None:
+            weights = frontier.weights
+            if self.class_factors is not None:
+                weights = weights / self.class_factors[frontier.targets.astype(np.intp)]
+            self.sides = weigh_sides(frontier, taken, flipped, weights)
+            routes = with_missing(routes, self.sides.majority(on_tie=STAY if self.as_rpart else 1))
+            routes = self._with_surrogates(frontier, routes, self.sides)
+        return replace(choice, routes=routes)
+
+    def _with_surrogates(self, frontier: MemoryFrontier, routes: Routes, sides: Sides) -> Routes:
+        main = routes.splits[np.where(routes.n_branches, routes.nodes[:, FIRST_SPLIT], 0)]
+        wanted, columns = routes.n_branches > 0, main[:, COLUMN]
+        if self.gappy is not None:
+            lacks_levels = main[:, LAST_KEY] - main[:, FIRST_KEY] < frontier.schema.n_levels[columns]
+            wanted &= self.gappy[columns] | ((main[:, KIND] == LEVELS) & lacks_levels)
+        if not self.max_surrogates or not wanted.any():
+            return routes
+        # rpart passes over a surrogate on levels unless two rows disagree with it, so even a perfect one.
+        found = find_surrogates(frontier, sides, np.where(wanted, columns, -1), self.max_surrogates, 2 * self.as_rpart)
+        if self.as_rpart:
+            stand_ins = found.routes.splits[found.routes.nodes[:, FIRST_SPLIT], COLUMN]
+            rpart.restate_cuts(found.routes, np.arange(len(stand_ins)), found.cuts, stand_ins, found.nodes)
+        return found.behind(routes)
+
+    def describe(self, frontier: MemoryFrontier, choice: Choice, node: int) -> Sequence[Step]:
+        steps, question = list(self.cart.describe(frontier, choice, node)), choice.routes.question(node)
+        if question and self.sides:
+            steps.append(surrogate_steps(frontier.schema, question, self.sides.weight[node], bool(self.max_surrogates)))
+        return steps

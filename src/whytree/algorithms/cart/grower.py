@@ -1,0 +1,118 @@
+"""Growing one CART tree and finishing it: the model's own, or that of a fold."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from whytree.algorithms.cart import rpart
+from whytree.algorithms.cart.finishing import send_missing_with_the_majority, with_medians, with_poisson_deviance
+from whytree.algorithms.cart.full_learner import FullCART
+from whytree.algorithms.cart.learner import CART
+from whytree.algorithms.cart.risk_bound import RiskBound
+from whytree.algorithms.cart.settings import CARTSettings
+from whytree.algorithms.complexity import Loss, NumericLoss, Subtrees
+from whytree.algorithms.costs import Stakes
+from whytree.algorithms.teaching.pruning import record_risk_bound
+from whytree.algorithms.weakest_links import weakest_links
+from whytree.data.raw import Flags, Floats
+from whytree.engine.frontier import Frontier, Source, Totals
+from whytree.engine.grow import Learner, grow
+from whytree.engine.memory import MemoryFrontier, TrainingSet, in_memory
+from whytree.engine.recorder import Recorder
+from whytree.tree.nodes import Stop
+from whytree.tree.tree import Tree
+
+
+class Grower:
+    """Its methods take a root, which they use up, and for a fold its `part` of the whole weight."""
+
+    def __init__(
+        self, settings: CARTSettings, data: Source, stakes: Stakes | None, whole: Totals, seed: int | None
+    ) -> None:
+        self.settings, self.data, self.stakes, self.whole, self.seed = settings, data, stakes, whole, seed
+        self.as_rpart = settings.conventions == "rpart"
+        self.needs_rows = settings.criterion in ("absolute_error", "poisson")
+
+    @cached_property
+    def loss(self) -> Loss:
+        if not self.data.target.n_classes:
+            return NumericLoss(self.settings.criterion)
+        return self.stakes or Stakes.of(None, None, self.data.target, self.whole.sums[0])
+
+    def _risk_of(self, totals: Totals) -> Floats:
+        if isinstance(self.loss, Stakes):
+            return self.loss.least_risk(totals.sums / self.loss.altered_factors)
+        return totals.sums[:, 2]
+
+    def _alpha(self, part: float | None) -> float:
+        """What `cp` comes to as the price of a leaf."""
+        return (self.settings.cp or 0.0) * float(self._risk_of(self.whole)[0]) * (part or 1.0)
+
+    @cached_property
+    def _gappy(self) -> Flags:
+        return np.isnan(in_memory(self.data, "Cross-validation").table.values).any(axis=0)
+
+    def subtrees(self, root: Frontier, part: float | None = None, recorder: Recorder | None = None) -> Subtrees:
+        tree, floor = self.tree(root, part, recorder), self.settings.cp or 0.0
+        if not self.as_rpart:
+            return Subtrees.of(tree, self.loss, floor)
+        risk = self.loss.risk(tree)
+        return Subtrees(tree, risk, rpart.rpart_links(tree, risk, self._alpha(part)), floor)
+
+    def tree(self, root: Frontier, part: float | None = None, recorder: Recorder | None = None) -> Tree:
+        settings, is_fold = self.settings, part is not None
+        bound = RiskBound(self._alpha(part), self._risk_of) if settings.cp and not self.needs_rows else None
+        cart = CART(settings, root, int(root.totals.n_rows[0]) if is_fold else self.data.n_rows, self.seed, bound)
+        learner: Learner = cart
+        if self.as_rpart or settings.max_surrogates is not None:
+            factors = self.stakes.altered_factors if self.stakes else None
+            learner = FullCART(cart, settings.max_surrogates, self.as_rpart, factors, self._gappy if is_fold else None)
+
+        tree = grow(root, learner, settings.max_depth, recorder)
+        if settings.max_surrogates is None:
+            tree = send_missing_with_the_majority(tree)
+        elif self.as_rpart and not is_fold:
+            tree = rpart.send_the_rest_to_the_larger_child(tree)
+        if self.needs_rows:
+            tree = (with_poisson_deviance if settings.criterion == "poisson" else with_medians)(tree, _rows_of(root))
+        if recorder:
+            recorder.note_grown(tree)
+            if bound:
+                record_risk_bound(recorder, tree, bound.bounds, bound.alpha)
+        tree = self._within_limits(tree, cart, recorder)
+        return self.stakes.settle(tree, grown_on_altered=True) if self.stakes else tree
+
+    def _within_limits(self, tree: Tree, cart: CART, recorder: Recorder | None) -> Tree:
+        """Apply `max_leaf_nodes` and `ccp_alpha`."""
+        if cart.leaf_limit:
+            made = cart.leaf_limit.best_first(tree)
+            if recorder:
+                _teaching().record_leaf_limit(recorder, tree, made, cart.leaf_limit.max_splits + 1, self.data.schema)
+            tree = tree.cut(~np.isin(np.arange(len(tree)), made), Stop.MAX_LEAVES)
+        if (ccp_alpha := self.settings.ccp_alpha) > 0:
+            risk = impurity_risk(tree)
+            links = weakest_links(tree, risk)
+            if recorder:
+                _teaching().record_cost_complexity(recorder, tree, risk, links, ccp_alpha)
+            # With a hair to spare, so that a price from the pruning path cuts its link in any program's rounding.
+            tree = replace(tree, complexity=links.complexity).cut(links.complexity <= ccp_alpha * (1 + 1e-12))
+        return tree
+
+
+def impurity_risk(tree: Tree) -> Floats:
+    """Each node's impurity times its part of the weight: what `ccp_alpha` is a price in."""
+    return tree.impurity * tree.weight / tree.weight[0]
+
+
+def _rows_of(root: Frontier) -> TrainingSet:
+    """The table, with the weights that its rows have at this root."""
+    assert isinstance(root, MemoryFrontier)
+    return replace(root.data, weights=np.bincount(root.rows, root.weights, root.data.n_rows))
+
+
+def _teaching() -> Any:
+    from whytree.algorithms.teaching import cart
+
+    return cart

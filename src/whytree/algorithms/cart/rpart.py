@@ -1,0 +1,106 @@
+"""The conventions of R's rpart: how it states a split, which rows it uses, and how it prices a subtree."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from whytree.algorithms.cart.surrogates import with_missing
+from whytree.algorithms.complexity import ROUNDING
+from whytree.algorithms.weakest_links import Links
+from whytree.data.raw import Flags, Floats, Integers, Positions
+from whytree.engine.memory import MemoryFrontier, TrainingSet
+from whytree.engine.search import BestCuts
+from whytree.kernels import kernel
+from whytree.tree.nodes import STAY
+from whytree.tree.routes import MARGIN, Routes
+from whytree.tree.routing import CUTS, FIRST_KEY, FIRST_SPLIT, KIND, STRICT_CUTS
+from whytree.tree.tree import Tree
+
+
+def without_blank_rows(data: TrainingSet) -> tuple[TrainingSet, int]:
+    """Rows that lack every column get no weight, unless no others have any. Also returns how many they are."""
+    blank = np.flatnonzero(data.weights > 0)
+    n_rows = len(blank)
+    for column in data.table.values.T:
+        blank = blank[np.isnan(column[blank])]
+    if len(blank) in (0, n_rows):
+        return data, 0
+    weights = data.weights.copy()
+    weights[blank] = 0
+    return replace(data, weights=weights), len(blank)
+
+
+def restate_cuts(routes: Routes, which: Integers, cuts: BestCuts, places: Integers, nodes: Integers) -> None:
+    """Turn `routes[which]`, found at those places and nodes, into x < cut, at the midpoint as floats give it."""
+    split = routes.nodes[which, FIRST_SPLIT]
+    numeric = routes.splits[split, KIND] == CUTS
+    low, high = cuts.neighbours(places[numeric], nodes[numeric])
+    split, low, high = (each[high > low] for each in (split[numeric], low, high))
+    key, middle = routes.splits[split, FIRST_KEY], low / 2 + high / 2
+    middle = np.where(middle > low, middle, high)
+    # Printed as 0.3, the cut 0.30000000000000004 would misstate where 0.3 goes. That matters if the data could hold
+    # it, which is when it has no more decimals than its neighbours.
+    for at in np.flatnonzero(middle > routes.keys[key]).tolist():
+        tidy, *ends = (len(repr(float(value)).partition(".")[2]) for value in (routes.keys[key[at]], low[at], high[at]))
+        routes.notes[split[at], MARGIN] *= not tidy <= max(ends) < 10
+    routes.splits[split, KIND], routes.keys[key] = STRICT_CUTS, middle
+
+
+def left_is_higher(frontier: MemoryFrontier, taken: Positions) -> Flags:
+    """The nodes to turn round, so that the side of lower mean target, or class number, comes first."""
+    sums = np.zeros((len(frontier.ids), 2, 2))
+    _sum_sides(frontier.starts, taken, frontier.targets, frontier.weights, frontier.totals.mean, sums)
+    return (sums[:, 0, 0] > 0) & (sums[:, 0, 1] * sums[:, 1, 0] >= sums[:, 1, 1] * sums[:, 0, 0])
+
+
+@kernel
+def _sum_sides(
+    starts: Integers, taken: Positions, targets: Floats, weights: Floats, mean: Floats, sums: Floats
+) -> None:
+    for node in range(len(sums)):
+        for position in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+            if taken[position] >= 0:
+                side = np.uint64(taken[position])
+                sums[node, side, 0] += weights[position]
+                sums[node, side, 1] += weights[position] * (targets[position] - mean[node])
+
+
+def send_the_rest_to_the_larger_child(tree: Tree) -> Tree:
+    """In prediction, a row that no split can place follows the children's numbers of rows, and stays on a tie."""
+    left = np.minimum(tree.first_child, len(tree) - 2)
+    lead = tree.n_rows[left + 1] - tree.n_rows[left]
+    return replace(tree, routes=with_missing(tree.routes, np.where(lead, lead > 0, STAY)))
+
+
+def rpart_links(tree: Tree, risk: Floats, alpha: float) -> Links:
+    """rpart's complexities, which look one level down for weaker links where Breiman's look all the way.
+
+    It works depth first, left before right, and hands down a bound on what a split can be worth; a node whose bound
+    is no more than `alpha` is not split at all.
+    """
+    n_nodes, bar = len(tree), alpha * (1 + ROUNDING)
+    own, first_child, is_leaf = risk.tolist(), tree.first_child.tolist(), tree.is_leaf.tolist()
+    price, n_splits, leaf_risk = [0.0] * n_nodes, [0] * n_nodes, own.copy()  # of each subtree, as its parent sees it
+    leaves_saved = [0] * n_nodes
+    pending = [(0, own[0], 0)]
+    while pending:
+        node, bound, n_done = pending.pop()
+        left, right = first_child[node], first_child[node] + 1
+        if is_leaf[node] or min(own[node], bound) <= bar:
+            continue
+        if n_done == 0:
+            pending += [(node, bound, 1), (left, min(own[node], bound) - alpha, 0)]
+        elif n_done == 1:
+            hope = max((own[node] - leaf_risk[left]) / (n_splits[left] + 1), own[node] - own[left])
+            pending += [(node, bound, 2), (right, min(bound, hope) - alpha, 0)]
+        else:
+            splits, below = 1 + n_splits[left] + n_splits[right], leaf_risk[left] + leaf_risk[right]
+            for child in (left, right) if price[left] < price[right] else (right, left):
+                if (own[node] - below) / splits <= price[child]:
+                    break
+                splits, below = splits - n_splits[child], below + own[child] - leaf_risk[child]
+            leaves_saved[node] = splits
+            price[node] = (own[node] - below) / splits if own[node] - below > ROUNDING * own[node] else 0.0
+            if price[node] > bar:
+                n_splits[node], leaf_risk[node] = splits, below
+    return Links.of(tree, np.array(price), np.array(leaves_saved))

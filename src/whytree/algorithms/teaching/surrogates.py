@@ -1,0 +1,41 @@
+"""The lesson of surrogate splits."""
+
+from whytree.algorithms.teaching.tables import split_texts
+from whytree.data.raw import Floats
+from whytree.data.schema import Schema
+from whytree.engine.steps import Count, Formula, Grid, Section, Share, Step, Value, difference, fraction, say
+from whytree.tree.nodes import STAY, Question
+
+
+def surrogate_steps(schema: Schema, question: Question, sides: Floats, sought: bool) -> Section:
+    """`sides` is the weight that the main split sends each way."""
+    placed, majority = float(sides.sum()), float(sides.max())
+    branches = split_texts(question.split, 2, schema)
+    steps: list[Step] = [
+        say(
+            "The split places {placed} rows, {majority} of them on its larger side.",
+            placed=Count(placed),
+            majority=Count(majority),
+        )
+    ]
+    if question.surrogates:
+        texts = [split_texts(each.split, 2, schema)[0] for each in question.surrogates]
+        rows: list[list[Value]] = [
+            [text, Count(each.agreement * placed), Share(each.agreement), each.adjusted]
+            for text, each in zip(texts, question.surrogates, strict=True)
+        ]
+        best = question.surrogates[0]
+        closed = difference(Count(best.agreement * placed), Count(majority))
+        steps += [
+            say("A surrogate is a split on another column that sends more of them the same way than that."),
+            Grid("Surrogates", [f"stands in for {branches[0]}", "rows that agree", "agreement", "adjusted"], rows),
+            Formula("adjusted", texts[0], fraction(closed, difference(Count(placed), Count(majority))), best.adjusted),
+            say("A row that the split cannot place follows the first surrogate that can."),
+        ]
+    elif sought:
+        steps.append(say("No other column offers a surrogate that sends more of them the same way than that."))
+    if question.missing == STAY:
+        steps.append(say("The sides are equal, so a training row that nothing places stays at this node."))
+    else:
+        steps.append(say("A training row that nothing places goes with {branch}.", branch=branches[question.missing]))
+    return Section("Rows that lack the value", steps)
