@@ -1,0 +1,102 @@
+"""From a tally of some columns to their categories, their groups and their adjusted p-values."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from math import comb, factorial, log
+from typing import Literal
+
+import numpy as np
+
+from whytree.algorithms.chaid.merging import Rules, merge_categories
+from whytree.algorithms.significance import group_sizes
+from whytree.data.raw import Flags, Floats, Integers
+from whytree.engine.tally import Tally
+
+Kind = Literal["nominal", "ordinal", "floating"]
+
+
+def find_breaks(values: Floats, weights: Floats, n_intervals: int, rule: str) -> Floats:
+    """The upper ends of all but the last interval, from ascending distinct values and the weight of each."""
+    if not len(values):
+        return values
+    up_to = np.cumsum(weights)
+    if rule == "rank":
+        index = np.floor(n_intervals * (up_to - weights / 2 + 0.5) / (up_to[-1] + 1) + 1e-10)
+    else:
+        index = np.ceil(n_intervals * up_to / up_to[-1] - 1e-8)
+    return values[:-1][np.diff(index) > 0]
+
+
+def into_intervals(tally: Tally, breaks: dict[int, Floats]) -> Tally:
+    """Pool the cells of each column that has breaks. A cell's value is then the number of its interval."""
+    values = tally.values.copy()
+    for place, column in enumerate(tally.columns.tolist()):
+        if column in breaks:
+            cells = values[tally.starts[place * tally.n_nodes] : tally.starts[(place + 1) * tally.n_nodes]]
+            np.copyto(cells, np.searchsorted(breaks[column], cells), where=~np.isnan(cells))
+    begins = np.append(True, values[1:] != values[:-1])
+    begins[tally.starts[:-1]] = True
+    first = np.flatnonzero(begins)
+    n_rows, sums = np.add.reduceat(tally.n_rows, first), np.add.reduceat(tally.sums, first)
+    return replace(tally, starts=np.searchsorted(first, tally.starts), values=values[first], n_rows=n_rows, sums=sums)
+
+
+@dataclass(frozen=True, eq=False)
+class Groupings:
+    """What merging made of each table of a tally; see `merge_categories`."""
+
+    categories: Tally
+    ordinal: Flags
+    floating: Flags
+    tested: Integers
+    final: Integers
+    results: Floats
+
+    @classmethod
+    def of(cls, categories: Tally, ordinal: Flags, rules: Rules, diary: Floats | None = None) -> "Groupings":
+        starts, sums = categories.starts, categories.sums
+        floating = ordinal & np.isnan(categories.values[starts[1:] - 1])
+        most = int(np.diff(starts).max()) + 2
+        tested, final = np.empty((2, len(sums)), np.int64)
+        results = np.empty((len(ordinal), 4))
+        merge_categories(
+            rules, starts, sums, group_sizes(rules.test, sums), ordinal, floating, np.empty((most, sums.shape[1])),
+            np.empty(most), np.empty((most, most)), np.empty(most), np.empty((3, 8 * most), np.int64),
+            np.empty((0, 0)) if diary is None else diary, tested, final, results,
+        )  # fmt: skip
+        return cls(categories, ordinal, floating, tested, final, results)
+
+    def shapes(self) -> list[tuple[Kind, int, int]]:
+        """Each table's kind, and its numbers of categories and of tested groups."""
+        starts = self.categories.starts
+        n_categories = np.diff(starts)
+        leads = self.tested == np.arange(starts[-1]) - np.repeat(starts[:-1], n_categories)
+        kinds = np.where(self.floating, "floating", np.where(self.ordinal, "ordinal", "nominal"))
+        return list(
+            zip(kinds.tolist(), n_categories.tolist(), np.add.reduceat(leads, starts[:-1]).tolist(), strict=True)
+        )
+
+
+@lru_cache(maxsize=4096)
+def multiplier(kind: Kind, n_categories: int, n_groups: int, exhaustive: bool, bonferroni: bool | str = True) -> int:
+    """The Bonferroni multiplier: for Kass's CHAID, the number of ways to form so many groups."""
+    if not bonferroni or n_groups < 2:
+        return 1
+    if exhaustive and kind == "nominal":
+        return n_categories * (n_categories**2 - 1) // (6 if bonferroni == "pairs" else 2)
+    if exhaustive:
+        return comb(n_categories, 2)
+    if kind == "ordinal":
+        return comb(n_categories - 1, n_groups - 1)
+    if kind == "floating":
+        return comb(n_categories - 2, n_groups - 2) + n_groups * comb(n_categories - 2, n_groups - 1)
+    # Stirling's number of the second kind. The sum would cancel in floating point, and is exact in whole numbers.
+    onto = sum((-1) ** empty * comb(n_groups, empty) * (n_groups - empty) ** n_categories for empty in range(n_groups))
+    return onto // factorial(n_groups)
+
+
+def log_multipliers(groupings: Groupings, exhaustive: bool, bonferroni: bool | str) -> Floats:
+    """Infinite where all the categories are in one group, and so there is no split to judge."""
+    return np.array(
+        [log(multiplier(*shape, exhaustive, bonferroni)) if shape[2] > 1 else np.inf for shape in groupings.shapes()]
+    )

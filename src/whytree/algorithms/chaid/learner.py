@@ -1,0 +1,150 @@
+"""CHAID's choice at each node: merge each column's categories, and split on the column of least adjusted p-value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import log
+from numbers import Integral
+
+import numpy as np
+
+from whytree.algorithms.chaid.grouping import Groupings, find_breaks, into_intervals, log_multipliers
+from whytree.algorithms.chaid.merging import Rules
+from whytree.algorithms.chaid.settings import CHAIDSettings
+from whytree.algorithms.significance import (
+    ANOVA,
+    LIKELIHOOD_RATIO,
+    LOG_P,
+    P_TOLERANCE,
+    PEARSON,
+    group_sizes,
+    repeats_per_weight,
+)
+from whytree.data.raw import Floats, Integers
+from whytree.engine import scoring
+from whytree.engine.frontier import Choice, Frontier, Totals, rank_columns, stops
+from whytree.engine.memory import MemoryFrontier
+from whytree.engine.recorder import Recorder
+from whytree.engine.search import CRITERIA
+from whytree.engine.steps import Step
+from whytree.engine.tally import Tally
+from whytree.tree.nodes import CutSplit, LevelSplit, Question, Split, Stop
+from whytree.tree.routes import Routes
+
+MAX_CATEGORIES = 2_000  # every pair of a nominal column's categories is tested
+_HAIR = 1 - 1e-12  # lets a weight that is exactly at a limit pass, however its sum was rounded
+
+
+@dataclass(frozen=True)
+class Working:
+    """What a choice was made from."""
+
+    found: dict[int, tuple[Groupings, int]]  # for each column, its groupings and its place among them
+    log_p: Floats  # columns × nodes, adjusted but not capped; infinite where a column offers no split
+
+
+class CHAID:
+    """It reads nothing but tallies, and so runs on Dask as it does in memory."""
+
+    score_name = "−log₁₀ adjusted p"
+
+    def __init__(self, settings: CHAIDSettings, root: Frontier, recorder: Recorder | None) -> None:
+        self.settings, self.schema, self.recorder = settings, root.schema, recorder
+        self.impurity_name = "gini" if root.target.n_classes else "squared_error"
+        self.repeats = repeats_per_weight(root.totals.n_rows[0], root.totals.weight[0])
+        self.min_child, min_parent = (
+            float(limit if isinstance(limit, Integral) else limit * self.repeats * root.totals.weight[0])
+            for limit in (settings.min_samples_leaf, settings.min_samples_split)
+        )
+        self.min_parent = max(min_parent, 2 * self.min_child)
+        test = {"pearson": PEARSON, "likelihood_ratio": LIKELIHOOD_RATIO}.get(getattr(settings, "criterion", ""), ANOVA)
+        log_resplit = np.nan if settings.exhaustive or not settings.alpha_resplit else log(settings.alpha_resplit)
+        self.rules = Rules(
+            test, log(settings.alpha_merge), log_resplit, bool(settings.exhaustive), self.min_child * _HAIR
+        )
+        self.ordinal = np.array([column.kind != "category" for column in self.schema.columns])
+        self.breaks: dict[int, Floats] = {}  # of each numeric column, found at the root
+        self.passed_over = self._too_many_categories(root)
+        self.columns = np.setdiff1d(np.arange(len(self.ordinal)), self.passed_over)
+
+    def _too_many_categories(self, root: Frontier) -> Integers:
+        suspects = np.flatnonzero(self.schema.n_levels > MAX_CATEGORIES)
+        if not len(suspects):
+            return suspects
+        return suspects[np.concatenate(root.search(suspects, lambda tally: np.diff(tally.starts))) > MAX_CATEGORIES]
+
+    def stops(self, totals: Totals) -> Integers:
+        return stops((totals.weight * self.repeats < self.min_parent * _HAIR, Stop.TOO_SMALL))
+
+    def choose(self, frontier: Frontier) -> Choice:
+        settings, n_nodes = self.settings, len(frontier.totals)
+        self.working = working = Working({}, np.full((len(self.ordinal), n_nodes), np.inf))
+        for breaks, groupings in frontier.search(self.columns, self._group):
+            self.breaks |= breaks
+            columns = groupings.categories.columns
+            adjusted = groupings.results[:, LOG_P] + log_multipliers(
+                groupings, bool(settings.exhaustive), settings.bonferroni
+            )
+            working.log_p[columns] = adjusted.reshape(-1, n_nodes)
+            working.found.update({column: (groupings, place) for place, column in enumerate(columns.tolist())})
+
+        columns, best = rank_columns(-working.log_p, P_TOLERANCE * (1 - working.log_p.min(axis=0, initial=0)))
+        best = np.maximum(best, 0)
+        stop = stops(
+            (columns[:, 0] < 0, Stop.NO_SPLIT), (-best[:, 0] > log(settings.alpha_split), Stop.NOT_SIGNIFICANT)
+        )
+        questions: list[Question | None] = [None] * n_nodes
+        gain = np.zeros(n_nodes)
+        for node in np.flatnonzero(stop == 0).tolist():
+            questions[node], gain[node] = self._question(int(columns[node, 0]), node)
+            stop[node] = Stop.NOT_STOPPED if questions[node] else Stop.SMALL_CHILD
+        return Choice(Routes.of_questions(questions), stop, gain, columns, best / log(10))
+
+    def _group(self, tally: Tally) -> tuple[dict[int, Floats], Groupings]:
+        breaks = {
+            column: self.breaks[column] if column in self.breaks else self._breaks(tally, place)
+            for place, column in enumerate(tally.columns.tolist())
+            if not self.schema.columns[column].has_levels
+        }
+        categories = into_intervals(tally, breaks) if breaks else tally
+        categories = replace(categories, sums=categories.sums * self.repeats)
+        return breaks, Groupings.of(categories, np.repeat(self.ordinal[tally.columns], tally.n_nodes), self.rules)
+
+    def _breaks(self, root: Tally, place: int) -> Floats:
+        cells = root.group(place, 0)
+        values, weights = root.values[cells], group_sizes(self.rules.test, root.sums[cells]) * self.repeats
+        n_known = len(values) - np.isnan(values[-1])
+        return find_breaks(values[:n_known], weights[:n_known], self.settings.n_intervals, self.settings.binning)
+
+    def _question(self, column: int, node: int) -> tuple[Question | None, float]:
+        """A column's split at a node, with its drop in impurity."""
+        groupings, place = self.working.found[column]
+        categories = groupings.categories
+        cells = categories.group(place, node)
+        groups, branches = np.unique(groupings.final[cells], return_inverse=True)
+        if len(groups) < 2:
+            return None, 0.0
+        sums = np.zeros((len(groups) + 1, categories.sums.shape[1]))
+        np.add.at(sums, branches, categories.sums[cells])
+        sums[-1] = sums.sum(axis=0)
+        costs = scoring.costs(CRITERIA[self.impurity_name], np.ones(len(sums), np.int64), sums) / self.repeats
+        values, sizes = categories.values[cells], group_sizes(self.rules.test, sums[:-1])
+        missing = branches[-1] if np.isnan(values[-1]) else np.argmax(sizes >= sizes.max() * _HAIR)
+        question = Question(self.split(column, values, branches), len(groups), int(missing))
+        return question, max(costs[-1] - costs[:-1].sum(), 0.0)
+
+    def split(self, column: int, categories: Floats, branches: Integers) -> Split:
+        """An ordered category that the node lacks goes with the next above it."""
+        known = ~np.isnan(categories)
+        codes, branches = categories[known].astype(np.int64), branches[known]
+        if not self.ordinal[column]:
+            return LevelSplit(column, tuple(codes.tolist()), tuple(branches.tolist()))
+        ends = codes[:-1][np.diff(branches) != 0]
+        if column in self.breaks:
+            return CutSplit(column, tuple(self.breaks[column][ends].tolist()), tuple(range(len(ends) + 1)))
+        levels = np.arange(self.schema.n_levels[column])
+        return LevelSplit(column, tuple(levels.tolist()), tuple(np.searchsorted(ends, levels).tolist()))
+
+    def describe(self, frontier: MemoryFrontier, choice: Choice, node: int) -> Sequence[Step]:
+        from whytree.algorithms.chaid.lesson import node_steps
+
+        return node_steps(self, frontier, choice, node)
