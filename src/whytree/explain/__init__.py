@@ -1,0 +1,1 @@
+"""Lessons and reasons: how a tree was grown, and why it predicts what it does. It knows no algorithm by name."""

@@ -1,0 +1,151 @@
+"""From a replayed fit to a lesson: an introduction, the nodes in reading order, and the result."""
+
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from whytree.algorithms.teaching.tables import MAX_LEVELS_NAMED
+from whytree.data.raw import Floats
+from whytree.data.table import Table
+from whytree.engine.recorder import Recorder
+from whytree.engine.steps import Count, Grid, Section, Step, Value, say
+from whytree.errors import ParameterError
+from whytree.explain.lesson import Lesson, NodeLesson
+from whytree.explain.node import Narrator
+from whytree.explain.replay import check_replay
+from whytree.explain.scope import Scope, choose_scope
+from whytree.explain.style import Style
+from whytree.tree.model import Model
+from whytree.tree.ruleset import RuleSet
+from whytree.tree.tree import Tree
+from whytree.tree.words import rule_text
+
+MAX_DECIMALS = 15
+DEFINITIONS = {
+    "entropy": "Entropy measures how mixed the classes are: H = −Σ p·log₂(p), where p is each class's share.",
+    "gini": "Gini impurity measures how mixed the classes are: Gini = 1 − Σ p², where p is each class's share.",
+    "squared_error": "Variance measures how far the target y of n rows spreads: Σ(y − mean)²/n.",
+    "sample_variance": "Variance measures how far the target y of n rows spreads: Σ(y − mean)²/(n − 1), or 0 if n = 1.",
+    "absolute_error": "Absolute error measures how far the target y of n rows spreads: Σ|y − median|/n.",
+    "poisson": "Half the Poisson deviance measures how far the target y of n rows spreads: Σ y·ln(y/mean)/n.",
+}
+
+
+def compose_lesson(
+    model: Model,
+    table: Table,
+    targets: Floats,
+    replay: Callable[[Recorder], Model],
+    node: Any = None,
+    max_depth: int | None = None,
+    full: bool = False,
+    decimals: int = 3,
+    tree: int = 0,
+) -> Lesson:
+    """`replay` fits the table again. The arguments after it are those of the estimators' `explain`."""
+    if not (isinstance(decimals, Integral) and 0 <= decimals <= MAX_DECIMALS):
+        raise ParameterError(f"decimals must be a whole number from 0 to {MAX_DECIMALS}; got {decimals!r}.")
+    if not (isinstance(tree, Integral) and 0 <= tree < len(model.members)):
+        raise ParameterError(f"There is no tree {tree!r}: they are numbered from 0 to {len(model.members) - 1}.")
+    member = model.members[tree]
+    scope = choose_scope(member, tree, (len(table), len(table.schema.columns)), node, max_depth, full)
+    recorder = scope.recorder
+    replayed = replay(recorder)
+    check_replay(model, replayed)
+
+    final, uncut = (member, replayed.tree(tree)) if isinstance(member, Tree) else (None, None)
+    grown = recorder.grown or uncut
+    assert grown is not None, "an algorithm that makes rules must note the tree that they came from"
+    narrator = Narrator(model, table, targets, recorder, grown, final, uncut)
+    nodes = tuple(narrator.tell(each) for each in _nodes_to_tell(narrator, scope))
+    introduction = [*_introduction(narrator, tree), *_left_out(narrator, scope, nodes)]
+    ending: list[Step] = []
+    if scope.nodes is None:
+        introduction += recorder.before
+        ending += [*recorder.after, _result(narrator, member)]
+    return Lesson(
+        title=f"How {model.origin.algorithm} grew the tree for {model.target.name}",
+        algorithm=model.origin.algorithm,
+        target=model.target.name,
+        classes=tuple(model.target.class_names),
+        introduction=tuple(introduction),
+        nodes=nodes,
+        ending=tuple(ending),
+        style=Style(decimals, 1.0 if model.target.n_classes else float(grown.impurity[0]) or 1.0),
+    )
+
+
+def _nodes_to_tell(narrator: Narrator, scope: Scope) -> list[int]:
+    """In reading order, which is that of their paths."""
+    grown, watched, numbers = narrator.grown, scope.recorder.nodes, narrator.final_numbers
+
+    def is_wanted(node: int) -> bool:
+        tree, number = (narrator.final, numbers[node]) if narrator.final and node in numbers else (grown, node)
+        return scope.nodes is not None or scope.max_depth is None or tree.depth[number] <= scope.max_depth
+
+    if watched is None:
+        return list(filter(is_wanted, grown.depth_first()))
+    return sorted((node for node in watched if node < len(grown) and is_wanted(node)), key=grown.path)
+
+
+def _introduction(narrator: Narrator, tree: int) -> list[Step]:
+    model, (n_rows, n_columns) = narrator.model, narrator.table.values.shape
+    template = f"The table has {{n_rows}} row{'s' * (n_rows != 1)}, counted from 1, and {{n_columns}} column"
+    template += f"{'s' * (n_columns != 1)} to predict {{target}} from."
+    steps: list[Step] = [say(template, n_rows=n_rows, n_columns=n_columns, target=model.target.name)]
+    if len(model.members) > 1:
+        template = "The model is a vote of {n_trees}, numbered from 0. This lesson follows number {tree}."
+        steps.append(say(template, n_trees=len(model.members), tree=tree))
+    if narrator.recorder.shows_impurity and narrator.grown.impurity_name in DEFINITIONS:
+        steps.append(say(DEFINITIONS[narrator.grown.impurity_name]))
+    steps += [say("{note}", note=note) for note in model.origin.notes]
+    return [*steps, say("Numbers are rounded only for display, so a last digit may differ from one worked by hand.")]
+
+
+def _left_out(narrator: Narrator, scope: Scope, told: tuple[NodeLesson, ...]) -> list[Step]:
+    final, n_grown = narrator.final, len(narrator.grown)
+    if len(told) == n_grown or scope.nodes is not None:
+        return []
+    remedy = 'Ask for any node with node=N (--node N), or for every one with node="all".'
+    if final is None:
+        template = 'Left out: {n_left_out} of the {n_nodes} nodes that the rules came from. node="all" shows them.'
+        return [say(template, n_left_out=n_grown - len(told), n_nodes=n_grown)]
+    n_kept = sum(each.node is not None for each in told)
+    n_left_out, n_pruned = len(final) - n_kept, n_grown - len(final) - (len(told) - n_kept)
+    parts = ["{n_left_out} of the tree's {n_nodes} nodes"] * bool(n_left_out)
+    parts += ["{n_pruned} nodes that were pruned away"] * bool(n_pruned)
+    template = f"Left out: {', and '.join(parts)}. {remedy}"
+    return [say(template, n_left_out=n_left_out, n_nodes=len(final), n_pruned=n_pruned)]
+
+
+def _result(narrator: Narrator, member: Tree | RuleSet) -> Section:
+    """The rules, or the leaves if they are few."""
+    model, most = narrator.model, narrator.recorder.max_rows
+    rows: list[list[Value]]
+    if isinstance(member, RuleSet):
+        names = model.target.class_names
+        rows = [
+            [
+                number + 1,
+                rule_text(rule.conditions, model.schema, MAX_LEVELS_NAMED),
+                Count(rule.cover),
+                names[rule.label],
+            ]
+            for number, rule in enumerate(member.rules[:most])
+        ]
+        grid = Grid("", ["rule", "if", "rows", "predicts"], rows, (), len(member.rules) - len(rows))
+        return Section(
+            "The rules", [grid, say("A row that meets no rule gets {default}.", default=names[member.default])]
+        )
+
+    template = f"It has {{n_leaves}} {'leaf' if member.n_leaves == 1 else 'leaves'}, and its depth is {{depth}}."
+    size = say(template, n_leaves=member.n_leaves, depth=len(member.levels) - 1)
+    if member.n_leaves > most:
+        return Section("The finished tree", [size])
+    rows = [
+        [leaf, narrator.path_text(member, leaf), Count(float(member.weight[leaf])), narrator.prediction(member, leaf)]
+        for leaf in sorted(np.flatnonzero(member.is_leaf).tolist(), key=member.path)
+    ]
+    return Section("The finished tree", [size, Grid("", ["node", "if", "rows", "predicts"], rows)])

@@ -1,0 +1,107 @@
+"""Steps as HTML that needs no script, font or request. Its colours follow the page that it is put in."""
+
+from html import escape
+
+from whytree.engine.steps import Formula, Grid, Section, Sentence, Step
+from whytree.explain.notation import Notation
+from whytree.explain.style import Style, left_out_text, word_columns
+from whytree.tree.words import printable
+
+STYLES = """\
+.whytree-lesson { font: 15px/1.55 system-ui, sans-serif; max-width: 60em; text-align: left; overflow-wrap: anywhere; }
+.whytree-lesson h1 { font-size: 1.6em; margin: .4em 0; }
+.whytree-lesson h2 { font-size: 1.25em; margin: 1.8em 0 .5em; padding-bottom: .2em; border-bottom: 2px solid #8885; }
+.whytree-lesson h2:first-child { margin-top: 0; }
+.whytree-lesson p { margin: .45em 0; }
+.whytree-lesson details { margin: .9em 0; padding: 0 0 0 1em; border-left: 3px solid #8884; }
+.whytree-lesson summary { font-weight: 600; cursor: pointer; display: list-item; }
+.whytree-lesson .wt-conclusion { padding: .4em .8em; border-radius: 5px; background: #0072b21f; font-weight: 600; }
+.whytree-lesson .wt-formula { font: 1.07em/2.2 "STIX Two Text", Cambria, "Times New Roman", serif; margin: .25em 0; }
+.whytree-lesson .wt-fraction { display: inline-flex; flex-direction: column; margin: 0 .12em; font-size: .9em;
+  line-height: 1.25; text-align: center; vertical-align: middle; }
+.whytree-lesson .wt-fraction > :last-child { border-top: 1px solid; padding: 0 .15em; }
+.whytree-lesson .wt-slash { font-size: 0; height: 0; }
+.whytree-lesson .wt-grid { overflow-x: auto; margin: .7em 0; }
+.whytree-lesson table { border-collapse: collapse; margin: 0; width: auto; table-layout: auto; font-size: .95em;
+  font-variant-numeric: tabular-nums; overflow-wrap: normal; }
+.whytree-lesson caption { caption-side: top; padding: 0 0 .2em; text-align: left; white-space: nowrap; opacity: .75; }
+.whytree-lesson th, .whytree-lesson td { padding: .15em .7em; text-align: right; white-space: nowrap; }
+.whytree-lesson th { border-bottom: 1px solid #888; font-weight: 600; }
+.whytree-lesson td { border-bottom: 1px solid #8883; }
+.whytree-lesson .wt-words { text-align: left; white-space: normal; }
+.whytree-lesson tfoot td { border: 0; text-align: left; opacity: .75; }
+.whytree-lesson .wt-marked td { background: #0072b21f; font-weight: 600; }
+"""
+
+
+def _text(text: str) -> str:
+    return escape(printable(text))
+
+
+class HtmlNotation(Notation):
+    times = "&#8239;·&#8239;"
+    stacks_fractions = True
+
+    def words(self, text: str) -> str:
+        return _text(text)
+
+    def fraction(self, above: str, below: str) -> str:
+        """The slash is unseen, but is there for a screen reader and for copying."""
+        return (
+            f'<span class="wt-fraction"><span>{above}</span><span class="wt-slash">/</span><span>{below}</span></span>'
+        )
+
+    def power(self, base: str, exponent: str) -> str:
+        return f"{base}<sup>{exponent}</sup>"
+
+
+def to_fragment(section: Section, style: Style, depth: int = 0) -> str:
+    """The classes that end in `ignore` keep a notebook's MathJax from reading a user's dollar signs as formulas."""
+    return f'<div class="whytree-lesson tex2jax_ignore mathjax_ignore">\n{_step(section, style, depth)}\n</div>'
+
+
+def to_page(lesson: Section, style: Style) -> str:
+    return (
+        '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        '<meta name="color-scheme" content="light dark">\n'
+        f"<title>{_text(lesson.title)}</title>\n"
+        f"<style>\nbody {{ max-width: 56em; margin: 2em auto; padding: 0 1em; }}\n{STYLES}</style>\n"
+        f"</head>\n<body>\n{to_fragment(lesson, style)}\n</body>\n</html>\n"
+    )
+
+
+def _step(step: Step, style: Style, depth: int) -> str:
+    if isinstance(step, Sentence):
+        opening = '<p class="wt-conclusion">' if step.conclusion else "<p>"
+        return f"{opening}{_text(style.sentence(step))}</p>"
+    if isinstance(step, Formula):
+        notation = HtmlNotation(style)
+        sides = [notation.name(step.quantity, step.subject), *notation.sides(step)]
+        if step.value is not None:
+            sides[-1] = f"<b>{sides[-1]}</b>"
+        return f'<p class="wt-formula">{" = ".join(sides)}</p>'
+    if isinstance(step, Grid):
+        return _grid(step, style)
+    body = "\n".join(_step(each, style, depth + 1) for each in step.steps)
+    if depth < 2:
+        heading = f"<h{depth + 1}>{_text(step.title)}</h{depth + 1}>"
+        return f"{heading}\n{body}"
+    return f"<details open>\n<summary>{_text(step.title)}</summary>\n{body}\n</details>"
+
+
+def _grid(grid: Grid, style: Style) -> str:
+    words = word_columns(grid)
+
+    def row(tag: str, cells: list[str], marked: bool = False) -> str:
+        openings = [f'<{tag} class="wt-words">' if at in words else f"<{tag}>" for at in range(len(cells))]
+        inside = "".join(f"{opening}{_text(cell)}</{tag}>" for opening, cell in zip(openings, cells, strict=True))
+        return ('<tr class="wt-marked">' if marked else "<tr>") + f"{inside}</tr>"
+
+    caption = f"<caption>{_text(grid.caption)}</caption>" if grid.caption else ""
+    body = "\n".join(row("td", cells, at in grid.marked) for at, cells in enumerate(style.cells(grid)))
+    foot = f'<tfoot><tr><td colspan="{len(grid.headers)}">{left_out_text(grid)}</td></tr></tfoot>'
+    return (
+        f'<div class="wt-grid"><table>{caption}\n<thead>{row("th", list(grid.headers))}</thead>\n'
+        f"<tbody>\n{body}\n</tbody>{foot if grid.n_left_out else ''}</table></div>"
+    )

@@ -1,0 +1,78 @@
+"""How much a lesson covers: everything on a textbook's table, and the top of the tree on a big one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from whytree.engine.recorder import Recorder
+from whytree.errors import ParameterError
+from whytree.tree.model import Member
+from whytree.tree.tree import Tree
+
+TEXTBOOK_ROWS = 30  # a table that someone might work by hand
+SMALL_CELLS = 1_500
+SMALL_TREE = 31
+TOP_NODES = 7
+UNLIMITED = 2**31
+
+
+@dataclass(frozen=True)
+class Scope:
+    recorder: Recorder
+    nodes: frozenset[int] | None  # asked for by their final numbers; None leaves it to what the recorder watched
+    max_depth: int | None
+
+
+def choose_scope(
+    member: Member, index: int, shape: tuple[int, int], node: Any, max_depth: int | None, full: bool
+) -> Scope:
+    """`shape` is the table's. The other arguments are those of `explain`."""
+    if max_depth is not None and not (isinstance(max_depth, Integral) and max_depth >= 0):
+        raise ParameterError(f"max_depth must be a whole number, 0 or more, or None; got {max_depth!r}.")
+    everything = isinstance(node, str) and node == "all"
+    asked = None if node is None or everything else _node_numbers(node, member)
+    is_small = shape[0] * shape[1] <= SMALL_CELLS
+
+    watched: set[int] | None = None
+    if asked is not None:
+        assert isinstance(member, Tree)
+        watched = set(member.grown_as[sorted(asked)].tolist())
+    elif max_depth is not None and not is_small and isinstance(member, Tree):
+        watched = set(member.grown_as[member.depth <= max_depth].tolist())
+    elif not everything and max_depth is None and shape[0] > TEXTBOOK_ROWS:
+        watched = _top_nodes(member, SMALL_TREE if is_small else TOP_NODES)
+
+    recorder = Recorder(watched, index)
+    if full:
+        recorder.max_rows = recorder.max_thresholds = recorder.max_columns = UNLIMITED
+    elif shape[0] <= TEXTBOOK_ROWS:
+        recorder.max_rows = recorder.max_thresholds = recorder.max_columns = TEXTBOOK_ROWS
+    elif asked is not None and len(asked) == 1:
+        recorder.max_rows, recorder.max_thresholds, recorder.max_columns = 50, 10, 50
+    else:
+        recorder.max_rows, recorder.max_thresholds, recorder.max_columns = 20, 5, 10 if is_small else 5
+    return Scope(recorder, asked, max_depth)
+
+
+def _top_nodes(member: Member, most: int) -> set[int]:
+    """The top of the final tree, in whole levels if it can, and with room to spare the top of what was pruned."""
+    if not isinstance(member, Tree):
+        return set(range(most))
+    n_kept = max(level.stop for level in member.levels if level.stop <= most)
+    watched = set(member.grown_as[: n_kept if n_kept > most // 3 else most].tolist())
+    return watched | set(range(most)) if len(member) <= most else watched
+
+
+def _node_numbers(node: Any, member: Member) -> frozenset[int]:
+    if not isinstance(member, Tree):
+        raise ParameterError("This model is a set of rules, so it has no nodes to choose from. Leave node out.")
+    numbers = list(node) if isinstance(node, Iterable) and not isinstance(node, str) else [node]
+    for number in numbers:
+        if isinstance(number, bool | np.bool_) or not isinstance(number, Integral):
+            raise ParameterError(f'node must be the number of a node, a list of them, or "all"; got {number!r}.')
+        if not 0 <= int(number) < len(member):
+            raise ParameterError(f"There is no node {number}: they are numbered from 0 to {len(member) - 1}.")
+    return frozenset(map(int, numbers))
