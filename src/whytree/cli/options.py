@@ -93,8 +93,24 @@ class Method:
     """Each has the defaults of its reference program. With none, a small CART tree is chosen by cross-validation."""
     textbook: bool = False
     """Grow the plain tree that courses teach, with no pruning."""
+    rpart: bool = False
+    """CART with the defaults of R's rpart."""
     max_depth: Count = None
     """The most questions on any path."""
+    max_leaves: Count = None
+    """CART: the most leaves."""
+    prune: Literal["cv", "none"] | None = None
+    """Choose the size by cross-validation, or do not prune."""
+    cp: Annotated[float | None, Parameter(metavar="X")] = None
+    """CART: the price of a leaf, as in rpart."""
+    cost: Annotated[tuple[str, ...], Parameter(metavar="TRUE:PREDICTED=N")] = ()
+    """What one kind of mistake costs. The others cost 1."""
+    ruleset: bool = False
+    """C5.0: give rules instead of a tree."""
+    trials: Count = None
+    """C5.0: boost, with this many trees."""
+    winnow: bool = False
+    """C5.0: drop unhelpful columns first."""
     set: Annotated[tuple[str, ...], Parameter(metavar="NAME=VALUE")] = ()
     """Any parameter of the estimator, as in --set min_samples_leaf=20."""
 

@@ -40,7 +40,7 @@ class Training:
     def estimator(self, method: Method) -> Any:
         """The unfitted estimator that the options ask for."""
         classes = self.y.drop_duplicates().tolist() if self.task == "classification" else []
-        return build_estimator(method, self.task, len(self.y), classes)
+        return build_estimator(method, self.task, classes)
 
     def with_habits(self, model: Model) -> Model:
         """The model, with what `predict` must know to read a file like this one."""

@@ -94,7 +94,7 @@ class TextColumn:
         """The rows' numbers, if all are written as a program writes them and can mean only one thing."""
         head = [text for text in self._without_gaps(self.raw[:_SAMPLE]).to_pylist() if text]
         told = self.options.decimal
-        has_commas = told == "," or (told is None and any(numbers.shows_its_mark(text, ",") for text in head))
+        has_commas = told == "," or (told is None and numbers.show_their_mark(head, ","))
         sample = pa.array([text.replace(",", ".") for text in head] if has_commas else head, pa.string())
         if numbers.cast_plain(sample) is None:
             return None
@@ -117,7 +117,7 @@ class TextColumn:
             return None
         if rows.dtype.kind == "f" and numbers.are_long_codes(texts):
             return None
-        if is_whole or told or has_commas or any(numbers.shows_its_mark(text, ".") for text in head):
+        if is_whole or told or has_commas or numbers.show_their_mark(head, "."):
             self.remarks.decimal = None if is_whole else "," if has_commas else "."
             return rows
         return rows if self.cells.delimiter == "," else None

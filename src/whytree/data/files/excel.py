@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whytree.data import limits
-from whytree.data.files.cells import Array, Cells, Remarks, check_width, matches, shown
+from whytree.data.files.cells import Array, Cells, Remarks, check_width, first_line, matches, shown
 from whytree.data.files.layout import HEAD, find_header
 from whytree.data.files.numbers import marks_that_fit
 from whytree.data.files.options import ReadOptions
@@ -35,9 +35,11 @@ def read_excel(data: bytes, options: ReadOptions, remarks: Remarks) -> Cells:
         # Text keeps codes such as 007, but rounds numbers to nine places, so the cells are fetched in both forms.
         texts = [pc.fill_null(column, "") for column in sheet.to_arrow().columns]
         numbers = _load(workbook, sheet.name, "float").to_arrow().columns
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except DataError:
+        raise
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise DataError(
-            f"This is not a workbook that can be read ({str(error).splitlines()[0]}). If it is a zip archive, unpack "
+            f"This is not a workbook that can be read ({first_line(error)}). If it is a zip archive, unpack "
             "it; if it has a password, remove that; or save the sheet as CSV."
         ) from None
 

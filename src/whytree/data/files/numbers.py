@@ -1,5 +1,7 @@
 """Numbers as people write them: with group marks, either decimal mark, a currency or percent sign, or in brackets."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -100,10 +102,9 @@ def better_marks(fits_point: Mask, fits_comma: Mask) -> str:
     return ".," if point == comma else "." if point > comma else ","
 
 
-def shows_its_mark(text: str, mark: str) -> bool:
-    """Whether the mark in a plain number can only be a decimal one: a group mark has three digits after it."""
-    _, found, places = text.partition(mark)
-    return bool(found) and places.isdecimal() and len(places) != 3
+def show_their_mark(texts: list[str], mark: str) -> bool:
+    """Whether a mark among plain numbers can only be a decimal one: a group mark has three digits after it."""
+    return re.search(rf"[{mark}](\d\d?|\d{{4,}})\n", "\n".join([*texts, ""])) is not None
 
 
 def comma_groups_thousands(texts: Array, delimiter: str | None) -> bool:

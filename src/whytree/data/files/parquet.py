@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
-from whytree.data.files.cells import Cells, check_width
+from whytree.data.files.cells import Cells, check_width, first_line
 from whytree.errors import DataError
 
 _NOT_PARQUET = "This folder does not hold Parquet files alone. Name one data file."
@@ -21,12 +21,13 @@ def read_parquet(source: bytes | Path) -> Cells:
             table = file.read()
         else:
             table = pyarrow.parquet.read_table(str(source))
+        table.validate(full=True)
         # pandas stores a frame's row labels as columns, which would pass for predictors.
         kept = [index for index, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         if isinstance(source, Path):
             raise DataError(_NOT_PARQUET) from None
-        raise DataError(f"The Parquet file is damaged or cut short ({str(error).splitlines()[0]}).") from None
+        raise DataError(f"The Parquet file is damaged or cut short ({first_line(error)}).") from None
     if not kept:
         raise DataError(_NOT_PARQUET if isinstance(source, Path) else "The file is empty: it has no columns.")
     table = table.select(kept)
