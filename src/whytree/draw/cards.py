@@ -14,12 +14,12 @@ from whytree.draw.marks import BADGE, LARGE, NORMAL, SMALL, Route, badge, bar, b
 from whytree.draw.palette import BORDER, FAINT, INK, MUTED, WHITE, class_colour, tint
 from whytree.draw.shapes import Box, Label, Line, Piece, Shape, stacked
 from whytree.draw.typeset import LEADING, paragraph, shortened, text_width, wrapped
-from whytree.draw.wording import Look, figure_lines, hidden_text, signed_text, spread_text, stand_ins_text
+from whytree.draw.wording import Look, class_titles, figure_lines, hidden_text, signed_text, spread_text, stand_ins_text
 from whytree.tree.conditions import Condition, LevelCondition, branch_conditions
 from whytree.tree.model import Model
 from whytree.tree.nodes import SHARE, STAY, LinearSplit, Question
 from whytree.tree.tree import Tree
-from whytree.tree.words import count_text, printable, question_text, share_text
+from whytree.tree.words import count_text, question_text, share_text
 
 NARROWEST, WIDEST, WITH_CHART = 84, 190, 156  # of a card's content
 ANSWER_WIDTH, ANSWER_LINES, MOST_LEVELS = 160, 6, 12
@@ -30,7 +30,7 @@ THINNEST, THICKEST = 1.2, 26
 class Cards:
     def __init__(self, model: Model, tree: Tree, look: Look, charts: Mapping[int, Distribution]) -> None:
         self.schema, self.tree, self.look, self.charts = model.schema, tree, look, charts
-        self.class_names = [printable(name) for name in model.target.class_names]
+        self.class_names = class_titles(model.target)
         self.colouring = Colouring(tree)
         self.routes: set[Route] = set()  # those marked so far, for the legend
 
@@ -161,7 +161,7 @@ def _is_cut_short(piece: Piece) -> bool:
 
 
 def _share_width(lines: list[tuple[str | None, str, str, str]]) -> float:
-    return max(text_width(line[3], SMALL) for line in lines) + 6
+    return max(text_width(line[3], SMALL) for line in lines) + 8
 
 
 def _table_width(lines: list[tuple[str | None, str, str, str]]) -> float:

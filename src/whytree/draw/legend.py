@@ -7,10 +7,9 @@ from whytree.draw.marks import NORMAL, Route, badge, beside, swatch
 from whytree.draw.palette import BORDER, INK, MUTED, class_colour, scale_colour
 from whytree.draw.shapes import Box, Line, Piece
 from whytree.draw.typeset import paragraph
-from whytree.draw.wording import Look
+from whytree.draw.wording import Look, class_titles
 from whytree.tree.model import Member, Model
 from whytree.tree.tree import Tree
-from whytree.tree.words import printable
 
 MOST_CLASSES = 33  # as many as there are colours
 
@@ -19,11 +18,8 @@ def legend_entries(model: Model, member: Member, routes: Collection[Route], has_
     def words(text: str, colour: str = MUTED) -> Piece:
         return paragraph(text, 320, NORMAL, colour, most_lines=1)
 
-    names = model.target.class_names
-    entries = [
-        beside(swatch(class_colour(index)), words(printable(name), INK))
-        for index, name in enumerate(names[:MOST_CLASSES])
-    ]
+    names = class_titles(model.target)
+    entries = [beside(swatch(class_colour(index)), words(name, INK)) for index, name in enumerate(names[:MOST_CLASSES])]
     if len(names) > MOST_CLASSES:
         entries.append(words(f"and {len(names) - MOST_CLASSES:,} more classes"))
     if not isinstance(member, Tree):

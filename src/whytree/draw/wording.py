@@ -63,6 +63,12 @@ def signed_text(condition: Condition, schema: Schema, named: bool = True, most_l
     return text.replace("<=", "≤").replace(">=", "≥")
 
 
+def class_titles(target: Target) -> list[str]:
+    """Bare numbers would be taken for the counts beside them."""
+    numbered = all(name.removeprefix("-").isdigit() for name in target.class_names)
+    return ["class " * numbered + printable(name) for name in target.class_names]
+
+
 def centre_name(tree: Tree) -> str:
     """What a regression's answer is."""
     return "median" if "absolute" in tree.impurity_name else "mean"

@@ -16,7 +16,7 @@ from matplotlib.text import Annotation
 
 from whytree.data.table import suggest
 from whytree.data.target import label_array
-from whytree.draw.canvas import paint
+from whytree.draw.canvas import PIXELS_PER_INCH, paint
 from whytree.draw.outline import outline
 from whytree.draw.picture import model_picture
 from whytree.draw.plots import charts, regions
@@ -32,13 +32,16 @@ from whytree.tree.nodes import CutSplit
 from whytree.tree.text import model_text
 from whytree.tree.tree import Tree
 
+LARGEST_FIGURE = 24  # inches
 
-def _axes(ax: Axes | None) -> Axes:
+
+def _axes(ax: Axes | None, inches: tuple[float, float] | None = None) -> Axes:
+    """`inches` is the size of the figure, should a new one be needed."""
     if ax is not None:
         return ax
     from matplotlib import pyplot
 
-    return (pyplot.gcf() if pyplot.get_fignums() else pyplot.figure(layout="constrained")).gca()
+    return (pyplot.gcf() if pyplot.get_fignums() else pyplot.figure(figsize=inches, layout="constrained")).gca()
 
 
 def _model_of(estimator: Any) -> Model:
@@ -192,7 +195,8 @@ def plot_tree(
     """
     look = Look(max_depth, False, label, filled, impurity, node_ids, proportion, rounded, precision)
     picture = model_picture(_renamed(_model_of(decision_tree), feature_names, class_names), look)
-    ax = _axes(ax)
+    per_inch = max(PIXELS_PER_INCH, picture.width / LARGEST_FIGURE, picture.height / LARGEST_FIGURE)
+    ax = _axes(ax, (picture.width / per_inch, max(picture.height / per_inch, 1)))
     ax.clear()
     return paint(picture, ax, fontsize)
 

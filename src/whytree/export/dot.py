@@ -89,7 +89,7 @@ def _tree_lines(model: Model, tree: Tree, look: Look, prefix: str, level_leaves:
             answer = signed_text(condition, model.schema, False, MOST_LEVELS)
             unsaid = routed and question.missing == branch and (question.surrogates or not tree.missing_weight[node])
             width = 1 + 6 * tree.weight[child] / (tree.weight[0] or 1)
-            label = _label([answer, "(or missing)" if unsaid else ""])
+            label = _label([f" {answer} ", "(or missing)" if unsaid else ""])  # the spaces keep it off the line
             yield f"{prefix}{node} -> {prefix}{child} [{label}, penwidth={width:.2f}, arrowhead=none];"
     if level_leaves:
         yield f"{{rank=same; {'; '.join(ends)}}}"

@@ -10,7 +10,9 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import ListedColormap, Normalize
 
 from whytree.data.raw import Floats
+from whytree.data.schema import Column
 from whytree.data.table import Table
+from whytree.draw.columns import asked_columns
 from whytree.draw.distributions import Rows
 from whytree.draw.fonts import Lettering
 from whytree.draw.palette import ACCENT, BORDER, CONTRAST, INK, WHITE, class_colour, scale_colour, tint
@@ -18,7 +20,7 @@ from whytree.draw.plots.axes import Scale, dress
 from whytree.draw.plots.cells import Plane
 from whytree.tree.model import Model
 from whytree.tree.tree import Tree
-from whytree.tree.words import printable
+from whytree.tree.words import levels_text, printable, value_text
 
 MARKERS = "os^Dv<>PXp"  # shapes tell the classes apart as well as colours do
 MOST_POINTS, MOST_CLASSES = 5000, 40
@@ -34,6 +36,13 @@ def typical_row(table: Table) -> Floats:
     return row
 
 
+def _held_text(column: Column, value: float) -> str:
+    if np.isnan(value):
+        return f"{column.name} missing"
+    text = levels_text(column, [int(value)]) if column.has_levels else value_text(column, value, np.inf)
+    return f"{column.name} = {text}"
+
+
 def _prepare(model: Model, data: Rows, columns: Sequence[int]) -> tuple[Plane, Floats, Floats, str]:
     """The plane; the points to draw and their targets; and a note on what is held still or left out."""
     scales = [Scale.of(data.table, index) for index in columns]
@@ -41,9 +50,13 @@ def _prepare(model: Model, data: Rows, columns: Sequence[int]) -> tuple[Plane, F
     shown = np.flatnonzero(np.isfinite(points).all(axis=1))
     if len(shown) > MOST_POINTS:
         shown = np.random.default_rng(0).choice(shown, MOST_POINTS, replace=False)
-    notes = ["other columns at typical values"] if len(columns) < len(model.schema.columns) else []
-    notes += [f"{len(shown):,} of {len(points):,} rows drawn"] if len(shown) < len(points) else []
-    return Plane(model, scales, typical_row(data.table)), points[shown], data.y[shown], "; ".join(notes).capitalize()
+    held = typical_row(data.table)
+    others = [index for index in asked_columns(model, with_stand_ins=False) if index not in columns]
+    notes = [f"With {len(others)} other columns at typical values"] if others else []
+    if 0 < len(others) <= 2:
+        notes = ["With " + " and ".join(_held_text(model.schema.columns[index], held[index]) for index in others)]
+    notes += [f"{len(shown):,} of {len(points):,} rows"] if len(shown) < len(points) else []
+    return Plane(model, scales, held), points[shown], data.y[shown], "; ".join(notes)
 
 
 def _dots(n_points: int) -> dict[str, Any]:
@@ -76,7 +89,7 @@ def draw_regions(ax: Axes, model: Model, data: Rows, columns: Sequence[int]) -> 
         key.set_label(lettering(name), **lettering.style)
         key.outline.set_visible(False)  # type: ignore[operator]
     fills = [tint(colour, 0.2 if model.target.n_classes else 0.55) for colour in colours]
-    ax.add_collection(PolyCollection(list(map(plotted, plane.cells)), facecolors=fills, edgecolors=fills, lw=0.4))
+    ax.add_collection(PolyCollection(list(map(plotted, plane.cells)), facecolors=fills, edgecolors=fills, lw=1))
     if len(model.members) == 1 and isinstance(model.members[0], Tree):  # cuts between leaves that agree are faint
         ax.add_collection(LineCollection(list(map(plotted, plane.cuts)), colors=BORDER, lw=0.7))
     borders = list(map(plotted, plane.borders()))

@@ -1,0 +1,1 @@
+"""The interactive report: one HTML file, with its data, script and styles inside it."""
