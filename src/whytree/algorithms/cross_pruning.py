@@ -11,7 +11,7 @@ import numpy as np
 from whytree.algorithms.complexity import ROUNDING, Loss, Subtrees
 from whytree.algorithms.folds import training_and_test_rows
 from whytree.algorithms.learned import Learned
-from whytree.algorithms.settings import NONE, Allowed, of_type, one_of, parameter, whole
+from whytree.algorithms.settings import NONE, Allowed, between, of_type, one_of, parameter, whole
 from whytree.algorithms.teaching.pruning import record_pruning
 from whytree.data.raw import Floats, Integers
 from whytree.engine.frontier import Run
@@ -45,13 +45,15 @@ def cv_rule_parameter(default: str = "1se") -> Any:
     meaning = (
         '"min" takes the size of least cross-validated error, and "1se" the smallest within a standard error of it.'
     )
-    return parameter(default, meaning, one_of(*STANDARD_ERRORS))
+    return parameter(
+        default, f"{meaning} A number allows that many standard errors.", one_of(*STANDARD_ERRORS), between(0)
+    )
 
 
 class PruningSettings(Protocol):
     prune: str | None
     cv: Any
-    cv_rule: str
+    cv_rule: Any
 
 
 def deals_folds(settings: PruningSettings) -> bool:
@@ -89,14 +91,14 @@ def choose_size(
     recorder: Recorder | None,
 ) -> Learned:
     """The subtree that the rule picks from a table; the largest if there is no rule to apply."""
-    size, best = len(table) - 1, None
+    size, best, n_standard_errors = len(table) - 1, None, float(STANDARD_ERRORS.get(settings.cv_rule, settings.cv_rule))
     if settings.prune == "cv" and table[0].cv_error is not None:
         errors = np.array([row.cv_error for row in table])
         best = int(np.argmax(errors <= errors.min() + ROUNDING))
-        room = STANDARD_ERRORS[settings.cv_rule] * (table[best].cv_standard_error or 0.0)
+        room = n_standard_errors * (table[best].cv_standard_error or 0.0)
         size = int(np.argmax(errors <= errors[best] + room + ROUNDING))
     if recorder:
-        record_pruning(recorder, subtrees, table, loss.name, size, best, STANDARD_ERRORS[settings.cv_rule])
+        record_pruning(recorder, subtrees, table, loss.name, size, best, n_standard_errors)
     notes: tuple[str, ...] = ()
     if best is not None and size == 0 and not subtrees.tree.is_leaf[0]:
         notes = ("No split clearly helped in cross-validation, so all were pruned (prune=None keeps them).",)

@@ -20,6 +20,7 @@ from whytree.engine.frontier import Run, Source
 from whytree.engine.memory import TrainingSet
 from whytree.engine.recorder import Recorder
 from whytree.errors import DataError
+from whytree.estimators.cutting import CuttingMixin
 from whytree.estimators.exports import ExportMixin
 from whytree.estimators.lessons import LessonMixin
 from whytree.estimators.pictures import PictureMixin
@@ -29,7 +30,7 @@ from whytree.threads import Threads, count_threads
 from whytree.tree.model import Model, Origin
 
 
-class TreeEstimator(LessonMixin, PictureMixin, ExportMixin, BaseEstimator):
+class TreeEstimator(LessonMixin, PictureMixin, ExportMixin, CuttingMixin, BaseEstimator):
     """An estimator lists its algorithm's settings as its first base, and supplies `_learn`."""
 
     _task: ClassVar[str]
@@ -86,7 +87,8 @@ class TreeEstimator(LessonMixin, PictureMixin, ExportMixin, BaseEstimator):
 
     def _replay(self, X: Any, y: Any, sample_weight: Any, recorder: Recorder) -> Model:
         check_settings(self)
-        return self._fit_model(self._training_set(X, y, sample_weight), recorder, self._model().origin.seed)
+        model = self._fit_model(self._training_set(X, y, sample_weight), recorder, self._model().origin.seed)
+        return self._cut_again(model, recorder)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class, in the type that the labels had, or the number, for each row."""

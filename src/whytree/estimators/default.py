@@ -6,5 +6,8 @@ from whytree.estimators.registry import ALGORITHMS, Task
 
 
 def default_estimator(task: Task, max_leaves: int | None = None) -> Any:
-    """An unfitted CART that prunes itself by cross-validation, the same way every time."""
-    return ALGORITHMS["cart"].estimator_class(task)(prune="cv", max_leaf_nodes=max_leaves)
+    """An unfitted CART that prunes itself by cross-validation, the same way every time.
+
+    The least error gives needlessly large trees and a whole standard error gives up accuracy, so it allows half of one.
+    """
+    return ALGORITHMS["cart"].estimator_class(task)(prune="cv", cv_rule=0.5, max_leaf_nodes=max_leaves)

@@ -9,6 +9,7 @@ from whytree.algorithms.settings import Settings, check_settings
 from whytree.data.raw import plain
 from whytree.errors import ModelFileError
 from whytree.estimators.registry import ESTIMATORS
+from whytree.estimators.splitters import describe_splitter, rebuild_splitter
 from whytree.tree.file import read_model
 
 _OF_THE_MACHINE = ("n_jobs",)
@@ -35,7 +36,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 
 def save_parameters(settings: Settings) -> dict[str, Any]:
-    """Those that were set. An object such as a splitter is kept only as its description, and loads as the default."""
+    """Those that were set. An object of the user's own class is kept only by name, and loads as the default."""
     saved = {}
     for each in fields(settings):
         value = getattr(settings, each.name)
@@ -55,7 +56,7 @@ def _to_json(value: Any) -> Any:
         return {"pairs": _to_json(list(value.items()))}
     if isinstance(value, list | tuple | set | range) or (hasattr(value, "tolist") and not hasattr(value, "columns")):
         return [_to_json(item) for item in value]
-    raise TypeError
+    return {"splitter": _to_json(describe_splitter(value))}
 
 
 def _is_object(value: Any) -> bool:
@@ -63,6 +64,8 @@ def _is_object(value: Any) -> bool:
 
 
 def _from_json(value: Any) -> Any:
+    if isinstance(value, dict) and "splitter" in value:
+        return rebuild_splitter(_from_json(value["splitter"]))
     if isinstance(value, dict):
         return {tuple(key) if isinstance(key, list) else key: _from_json(item) for key, item in value["pairs"]}
     return [_from_json(item) for item in value] if isinstance(value, list) else value

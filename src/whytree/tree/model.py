@@ -31,6 +31,15 @@ class ComplexityRow(Record, frozen=True):
     cv_standard_error: float | None = None
 
 
+class Cut(Record, frozen=True):
+    """One way in which a fitted tree was made smaller afterwards."""
+
+    cp: float | None = None
+    max_leaves: int | None = None
+    nodes: tuple[int, ...] = ()
+    merge: bool = False
+
+
 class FileHabits(Record, frozen=True):
     """How the training file was written, so that a file of new rows is read in the same way."""
 
@@ -51,6 +60,7 @@ class Origin(Record, frozen=True):
     complexity_table: tuple[ComplexityRow, ...] = ()
     binned_columns: tuple[int, ...] = ()  # cut only at quantiles
     file_habits: FileHabits = FileHabits()
+    cuts: tuple[Cut, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

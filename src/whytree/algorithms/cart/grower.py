@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -80,7 +79,7 @@ class Grower:
         if recorder:
             recorder.note_grown(tree)
             if bound:
-                record_risk_bound(recorder, tree, bound.bounds, bound.alpha)
+                record_risk_bound(recorder, tree, bound.given_up, bound.alpha)
         tree = self._within_limits(tree, cart, recorder)
         return self.stakes.settle(tree, grown_on_altered=True) if self.stakes else tree
 
@@ -89,13 +88,17 @@ class Grower:
         if cart.leaf_limit:
             made = cart.leaf_limit.best_first(tree)
             if recorder:
-                _teaching().record_leaf_limit(recorder, tree, made, cart.leaf_limit.max_splits + 1, self.data.schema)
+                from whytree.algorithms.teaching.cart import record_leaf_limit
+
+                record_leaf_limit(recorder, tree, made, cart.leaf_limit.max_splits + 1, self.data.schema)
             tree = tree.cut(~np.isin(np.arange(len(tree)), made), Stop.MAX_LEAVES)
         if (ccp_alpha := self.settings.ccp_alpha) > 0:
             risk = impurity_risk(tree)
             links = weakest_links(tree, risk)
             if recorder:
-                _teaching().record_cost_complexity(recorder, tree, risk, links, ccp_alpha)
+                from whytree.algorithms.teaching.cart import record_cost_complexity
+
+                record_cost_complexity(recorder, tree, risk, links, ccp_alpha)
             # With a hair to spare, so that a price from the pruning path cuts its link in any program's rounding.
             tree = replace(tree, complexity=links.complexity).cut(links.complexity <= ccp_alpha * (1 + 1e-12))
         return tree
@@ -110,9 +113,3 @@ def _rows_of(root: Frontier) -> TrainingSet:
     """The table, with the weights that its rows have at this root."""
     assert isinstance(root, MemoryFrontier)
     return replace(root.data, weights=np.bincount(root.rows, root.weights, root.data.n_rows))
-
-
-def _teaching() -> Any:
-    from whytree.algorithms.teaching import cart
-
-    return cart

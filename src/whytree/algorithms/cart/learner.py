@@ -55,7 +55,9 @@ class CART:
     def stops(self, totals: Totals) -> Integers:
         too_small = (totals.n_rows < self.min_split_rows) | (totals.weight < 2 * self.min_leaf_weight)
         if self.bound:
-            return stops((too_small, Stop.TOO_SMALL), (self.bound.hopeless(totals), Stop.SMALL_GAIN))
+            return stops(
+                (too_small, Stop.TOO_SMALL), (self.bound.hopeless(totals, ~(too_small | totals.pure)), Stop.SMALL_GAIN)
+            )
         return stops((too_small, Stop.TOO_SMALL))
 
     def choose(self, frontier: Frontier) -> Choice:
@@ -87,9 +89,9 @@ class CART:
         return lots <= np.partition(lots, self.n_drawn - 1, axis=0)[self.n_drawn - 1]
 
     def describe(self, frontier: MemoryFrontier, choice: Choice, node: int) -> Sequence[Step]:
-        from whytree.algorithms.teaching import cart
+        from whytree.algorithms.teaching.cart import node_steps
 
-        return cart.node_steps(frontier, choice, node, self.working)
+        return node_steps(frontier, choice, node, self.working)
 
 
 def _rows(limit: int | float, n_rows: int) -> int:

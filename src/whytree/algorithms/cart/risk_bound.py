@@ -6,22 +6,43 @@ import numpy as np
 
 from whytree.data.raw import Flags, Floats, Integers
 from whytree.engine.frontier import Totals
+from whytree.kernels import kernel
 
 
 class RiskBound:
-    """A split stays only if every node above it can pay `alpha` for each split on the way down to it, and no node can
-    save more than its own risk. A node's *bound* is the least that any of them would have left."""
+    """Branch and bound, where each split costs `alpha`. At best, an open node would lose all its risk by one split.
+    If a subtree would not pay for its splits even then, nothing in it is worth searching."""
 
     def __init__(self, alpha: float, risk_of: Callable[[Totals], Floats]) -> None:
         self.alpha, self.risk_of = alpha, risk_of
-        self.bounds = np.empty(0)  # of every node so far
-        self.handed_down = [np.full(1, np.inf)]
-
-    def hopeless(self, totals: Totals) -> Flags:
-        """Of the root, or of the children of the splits noted since the last call."""
-        bounds = np.minimum(np.concatenate(self.handed_down), self.risk_of(totals))
-        self.bounds, self.handed_down = np.concatenate([self.bounds, bounds]), [np.empty(0)]
-        return bounds <= self.alpha
+        self.risk, self.parent = np.empty(0), np.full(1, -1)  # of every node so far
+        self.given_up = np.empty(0, bool)
 
     def note_splits(self, ids: Integers) -> None:
-        self.handed_down.append(np.repeat(self.bounds[ids] - self.alpha, 2))
+        self.parent = np.concatenate([self.parent, ids.repeat(2)])
+
+    def hopeless(self, totals: Totals, is_open: Flags) -> Flags:
+        """Of the root, or of the children of the splits noted since the last call."""
+        self.risk = np.concatenate([self.risk, self.risk_of(totals)])
+        doomed = np.empty(len(self.risk), bool)
+        _find_doomed(self.parent, self.risk, is_open, self.alpha, np.zeros(len(self.risk)), doomed)
+        hopeless = doomed[len(self.given_up) :] & is_open
+        self.given_up = np.concatenate([self.given_up, hopeless])
+        return hopeless
+
+
+@kernel
+def _find_doomed(parent: Integers, risk: Floats, is_open: Flags, alpha: float, below: Floats, doomed: Flags) -> None:
+    """`is_open` is for the last nodes. `below` gets the least that the children of each node can cost."""
+    first_new, next_child = len(risk) - len(is_open), len(risk) - 1
+    for node in range(len(risk) - 1, -1, -1):
+        if node >= first_new:
+            may_split = is_open[node - first_new]
+        else:
+            may_split = parent[next_child] == node
+            next_child -= 2 * may_split
+        doomed[node] = not may_split or alpha + below[node] >= risk[node]
+        if node:
+            below[parent[node]] += risk[node] if doomed[node] else alpha + below[node]
+    for node in range(1, len(risk)):
+        doomed[node] |= doomed[parent[node]]

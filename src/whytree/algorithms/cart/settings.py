@@ -51,7 +51,7 @@ class CARTSettings(CountingSettings):
     )
     prune: str | None = prune_parameter(None)
     cv: Any = cv_parameter(None, 'None is 10 folds if prune="cv". Without pruning, folds only fill in cp_table_.')
-    cv_rule: str = cv_rule_parameter()
+    cv_rule: str | float = cv_rule_parameter()
     max_surrogates: int | None = parameter(
         None,
         "The most surrogate splits at a node, for rows that lack its column. None learns a side for them instead.",

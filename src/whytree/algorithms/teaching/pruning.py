@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from whytree.algorithms.complexity import Subtrees
-from whytree.data.raw import Flags, Floats
+from whytree.data.raw import Flags
 from whytree.engine.recorder import Recorder
 from whytree.engine.steps import (
     Count,
@@ -115,11 +115,11 @@ def record_links(recorder: Recorder, subtrees: Subtrees, cp: float, kept: Flags)
         recorder.add_pruning(int(tree.grown_as[node]), steps)
 
 
-def record_risk_bound(recorder: Recorder, tree: Tree, bounds: Floats, alpha: float) -> None:
+def record_risk_bound(recorder: Recorder, tree: Tree, given_up: Flags, alpha: float) -> None:
     """For the nodes that were not searched, because cp would remove whatever was found."""
     template = (
-        "At this cp a leaf has a price of {price}. With the splits above paid for, no split here could save more risk "
-        "than {bound}, so none is sought."
+        "At this cp, each split must save a risk of over {price} on average. Even a perfect split here would leave "
+        "this node, or one above it, short of that, so none is sought."
     )
-    for node in np.flatnonzero((tree.stop == Stop.SMALL_GAIN) & (bounds <= alpha)).tolist():
-        recorder.add(node, [say(template, price=Count(alpha), bound=Count(max(float(bounds[node]), 0.0)))])
+    for node in np.flatnonzero(given_up & (tree.stop == Stop.SMALL_GAIN)).tolist():
+        recorder.add(node, [say(template, price=Count(alpha))])
