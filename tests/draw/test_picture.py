@@ -49,10 +49,20 @@ def test_edge_width_follows_the_rows():
     assert np.array(widths)[shares > 0.1] / shares[shares > 0.1] == pytest.approx(widths[0] / shares[0], rel=0.02)
 
 
-@pytest.mark.parametrize(("criterion", "line"), [("squared_error", "mean 4, sd 3.464"), ("absolute_error", "median 2")])
+@pytest.mark.parametrize(("criterion", "line"), [("squared_error", "mean 4, sd 3.46"), ("absolute_error", "median 2")])
 def test_a_regression_node_has_its_centre_and_spread(criterion, line):
     model = CARTRegressor(criterion=criterion, max_depth=1).fit([[0], [1], [2], [3]], [2, 2, 2, 10])
     assert texts(groups(model.to_svg(), "node")[0])[2].startswith(line)
+
+
+def test_answers_have_the_digits_that_tell_them_apart():
+    svg = CARTRegressor().fit([[0], [1]], [1000.01, 1000.02]).to_svg()
+    assert [texts(card)[0] for card in groups(svg, "node")[1:]] == ["1000.01", "1000.02"]
+
+
+def test_a_weight_is_not_called_a_number_of_rows():
+    svg = CARTClassifier().fit([[0], [1], [2]], ["a", "a", "b"], [0.25, 0.25, 0.5]).to_svg()
+    assert [texts(card)[1] for card in groups(svg, "node")][:2] == ["3 rows, weight 1", "2 rows, weight 0.5"]
 
 
 def test_a_split_on_missingness_says_so():
@@ -138,10 +148,10 @@ def test_a_chart_has_each_class_on_its_side_of_the_cut():
     (chart,) = distributions(model.model_.tree(), model._rows(X, y), 1).values()
     (cut,) = chart.bins.cuts
     below = {}
-    for (start, end), stack in zip(chart.bins.spans, chart.stacks, strict=True):
+    for (start, end), stack in zip(chart.bins.spans, chart.bars, strict=True):
         assert end <= cut or start >= cut
-        for weight, colour in stack * (end <= cut):
-            below[colour] = below.get(colour, 0) + weight
+        for low, high, colour in stack * (end <= cut):
+            below[colour] = below.get(colour, 0) + high - low
     assert sorted(below.values()) == sorted(y[X["flipper_length_mm"] <= 206.5].value_counts())
 
 

@@ -98,7 +98,8 @@ def picture_bytes(picture: Picture, file_format: str) -> bytes:
         )
     # Hinting changes the widths of letters, and the user's own settings might crop the page.
     with matplotlib.rc_context({"text.hinting": "no_hinting", "savefig.bbox": "standard", "pdf.fonttype": 3}):
-        figure = Figure((picture.width / PIXELS_PER_INCH, picture.height / PIXELS_PER_INCH), layout="none")
+        figure = Figure((picture.width / PIXELS_PER_INCH, picture.height / PIXELS_PER_INCH))
+        figure.set_layout_engine("none")
         paint(picture, figure.add_axes((0, 0, 1, 1)))
         file = BytesIO()
         undated = {"CreationDate": None} if file_format == "pdf" else None

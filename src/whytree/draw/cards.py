@@ -88,8 +88,10 @@ class Cards:
         empty, colour = not tree.weight[node], self.colouring.of_node(node)
         if question:
             title = question_text(tree, node, self.schema)
+        elif self.class_names:
+            title = self.class_names[tree.label[node]]
         else:
-            title = self.class_names[tree.label[node]] if self.class_names else look.number(tree.answer.item(node, 0))
+            title = look.target_number(tree.answer.item(node, 0), tree)
         linear = question is not None and isinstance(question.split, LinearSplit)
         heading = paragraph(title, WIDEST, NORMAL if linear else LARGE, bold=True, most_lines=8 if linear else 4)
         if question and question.missing == STAY and not linear:

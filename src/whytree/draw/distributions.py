@@ -9,7 +9,7 @@ import numpy as np
 from whytree.data.raw import Floats, Integers
 from whytree.data.schema import Column, level_text, to_datetime
 from whytree.data.table import Table
-from whytree.draw.colouring import Colouring
+from whytree.draw.colouring import Colouring, position
 from whytree.draw.palette import BORDER, INK, MUTED, class_colour
 from whytree.draw.shapes import Box, Label, Line, Piece, Shape
 from whytree.draw.typeset import shortened, text_width
@@ -18,7 +18,7 @@ from whytree.tree.prediction import find_ends
 from whytree.tree.tree import Tree
 from whytree.tree.words import number_text, printable
 
-N_BINS, MOST_LEVELS = 26, 40
+FEWEST_BINS, MOST_BINS, MOST_LEVELS = 12, 26, 40
 HEIGHT, TYPE = 42, 9
 
 
@@ -71,13 +71,15 @@ def _number_bins(values: Floats, split: CutSplit, column: Column) -> _Bins | Non
         return None
     places = [(bound / 2 - low) / span for bound in bounds]
     intervals = np.searchsorted(split.cuts, values, "right" if split.strict else "left")
-    of_rows, spans, marks = np.full(len(values), -1), [], [0.0]
-    room = 1 + sum(max(0, 1 / N_BINS - (end - start)) for start, end in pairwise(places))
+    of_rows, marks = np.full(len(values), -1), [0.0]
+    spans: list[tuple[float, float]] = []
+    n_bins = min(max(len(np.unique(values[present][:1000])), FEWEST_BINS), MOST_BINS)
+    room = 1 + sum(max(0, 1 / n_bins - (end - start)) for start, end in pairwise(places))
     for interval, (start, end) in enumerate(pairwise(places)):
-        inside, count = present & (intervals == interval), max(1, round((end - start) * N_BINS))
+        inside, count = present & (intervals == interval), max(1, round((end - start) * n_bins))
         within = ((values[inside] / 2 - low) / span - start) / (end - start or 1)
         of_rows[inside] = len(spans) + np.clip((within * count).astype(int), 0, count - 1)
-        marks.append(marks[-1] + max(end - start, 1 / N_BINS) / room)  # a narrow interval still gets one whole bar
+        marks.append(marks[-1] + max(end - start, 1 / n_bins) / room)  # a narrow interval still gets one whole bar
         spans += pairwise(np.linspace(marks[-2], marks[-1], count + 1).tolist())
     if column.kind == "date":
         ends = tuple(to_datetime(end).date().isoformat() for end in (bounds[0], bounds[-1]))
@@ -117,19 +119,24 @@ def _linear_bins(values: Floats, split: LinearSplit) -> _Bins | None:
     return _number_bins(total, CutSplit(0, (split.intercepts[0] - split.intercepts[1],), (0, 1)), Column("", "number"))
 
 
+Stretch = tuple[float, float, str]  # a part of a bar: from, to and colour
+
+
 @dataclass(frozen=True)
 class Distribution:
     bins: _Bins
-    stacks: list[list[tuple[float, str]]]  # for each bar, its weights and their colours, from the bottom
+    bars: list[list[Stretch]]
+    thinnest: float = 0  # in pixels
 
     def chart(self, width: float) -> Piece:
         shapes: list[Shape] = []
-        scale = (HEIGHT - 4) / (max(sum(weight for weight, _ in stack) for stack in self.stacks) or 1)
-        for (start, end), stack in zip(self.bins.spans, self.stacks, strict=True):
-            top = float(HEIGHT)
-            for weight, colour in stack:
-                top -= weight * scale
-                shapes.append(Box(start * width + 0.3, top, (end - start) * width - 0.6, weight * scale, colour))
+        ends = [end for bar in self.bars for stretch in bar for end in stretch[:2]]
+        reach, floor = (min(ends, default=0), max(ends, default=0)), HEIGHT - 2 * self.thinnest
+        for (start, end), bar in zip(self.bins.spans, self.bars, strict=True):
+            for low, high, colour in bar:
+                bottom, top = (floor - (floor - 4) * position(value, *reach) for value in (low, high))
+                height = bottom - top + self.thinnest
+                shapes.append(Box(start * width + 0.3, top, (end - start) * width - 0.6, height, colour))
         shapes.append(Line(((0, HEIGHT + 0.5), (width, HEIGHT + 0.5)), BORDER))
         shapes += [Line(((cut * width, 0), (cut * width, HEIGHT + 3)), INK, 1.2, True) for cut in self.bins.cuts]
         labels = self._axis(width, HEIGHT + TYPE + 4)
@@ -148,7 +155,7 @@ class Distribution:
 
 
 def distributions(tree: Tree, data: Rows, last: int) -> dict[int, Distribution]:
-    """The charts of the nodes before `last`. Bars are stacked by class, or coloured by their mean target."""
+    """The charts of the nodes before `last`."""
     found, colouring, columns = {}, Colouring(tree), data.table.schema.columns
     for node, rows, parts in rows_at_nodes(tree, data.table, last):
         if (question := tree.routes.question(node)) is None:
@@ -162,15 +169,21 @@ def distributions(tree: Tree, data: Rows, last: int) -> dict[int, Distribution]:
             bins = _number_bins(data.table.values[rows, split.column], split, columns[split.column])
         if bins is None:
             continue
-        stacks = []
         y, weights = data.y[rows], data.weights[rows] * parts
-        for index in range(len(bins.spans)):
-            inside = (bins.of_rows == index) & (weights > 0)
-            if colouring.has_classes or not inside.any():
-                counts = np.bincount(y[inside].astype(int), weights[inside])
-                stacks.append([(counts.item(each), class_colour(each)) for each in np.flatnonzero(counts).tolist()])
-            else:
-                mean = float(np.average(y[inside], weights=weights[inside]))
-                stacks.append([(float(weights[inside].sum()), colouring.of_value(mean))])
-        found[node] = Distribution(bins, stacks)
+        insides = (bins.of_rows == index for index in range(len(bins.spans)))
+        bars = [_bar(y[inside], weights[inside], colouring) for inside in insides]
+        found[node] = Distribution(bins, bars, 0 if colouring.has_classes else 2.5)
     return found
+
+
+def _bar(y: Floats, weights: Floats, colouring: Colouring) -> list[Stretch]:
+    """Classes are stacked. A numeric target floats at its mean, a standard deviation to either side."""
+    if not weights.any():
+        return []
+    if colouring.has_classes:
+        counts = np.bincount(y.astype(np.intp), weights)
+        tops = counts.cumsum()
+        return [(tops[each] - counts[each], tops[each], class_colour(each)) for each in np.flatnonzero(counts).tolist()]
+    mean = float(np.average(y, weights=weights))
+    deviation = float(np.average((y - mean) ** 2, weights=weights)) ** 0.5
+    return [(mean - deviation, mean + deviation, colouring.of_value(mean))]

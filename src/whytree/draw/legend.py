@@ -26,7 +26,7 @@ def legend_entries(model: Model, member: Member, routes: Collection[Route], has_
         return entries
     if not names and len(member) > 1:
         ramp = Piece(72, 8, [Box(3 * step, 0, 3.4, 8, scale_colour(step / 23)) for step in range(24)])
-        low, high = (words(Look().number(end), INK) for end in Colouring(member).answers)
+        low, high = (words(Look().target_number(end, member), INK) for end in Colouring(member).answers)
         entries.append(beside(low, ramp, high))
     if len(member) > 1:
         widths = Piece(18, 12, [Line(((0, 2), (18, 2)), BORDER, 1.5), Line(((0, 8.5), (18, 8.5)), BORDER, 6)])

@@ -33,7 +33,8 @@ def outline(model: Model, tree: Tree, max_depth: int | None, spacing: int, decim
     def numbers(values: np.ndarray) -> str:
         return f"[{', '.join(f'{value:.{decimals}f}' for value in values)}]"
 
-    lines, branches = [], {}
+    lines = []
+    branches: dict[int, Condition] = {}
     for node in tree.depth_first(None if max_depth is None else max_depth + 1):
         depth = int(tree.depth[node])
         if node:

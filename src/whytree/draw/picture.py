@@ -103,7 +103,9 @@ def _tree_body(
             block.card, block.answer = _highlighted(block.card, lit), _highlighted(block.answer, lit)
             colour = cards.colouring.of_node(node) if lit else tint(block.edge.colour, FADED)
             block.edge = block.edge._replace(colour=colour)
-    notes = [f"{rows_text(tree.weight[0])}, {plural(tree.n_leaves, 'leaf', 'leaves')}, depth {len(tree.levels) - 1}."]
+    notes = [
+        f"{rows_text(tree.n_rows.item(0))}, {plural(tree.n_leaves, 'leaf', 'leaves')}, depth {len(tree.levels) - 1}."
+    ]
     if last < len(tree):
         hidden = f"{plural(len(tree) - last, 'node')}, with {plural(int(tree.is_leaf[last:].sum()), 'leaf', 'leaves')}"
         notes.append(f"Drawn to depth {look.max_depth}, which hides {hidden}.")

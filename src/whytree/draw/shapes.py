@@ -51,7 +51,7 @@ def moved(shapes: Iterable[Shape], x: float, y: float) -> Iterator[Shape]:
         if isinstance(shape, Line):
             yield shape._replace(points=tuple((px + x, py + y) for px, py in shape.points))
         else:
-            yield shape._make((shape.x + x, shape.y + y, *shape[2:]))
+            yield shape._replace(x=shape.x + x, y=shape.y + y)
 
 
 @dataclass

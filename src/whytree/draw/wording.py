@@ -11,7 +11,7 @@ from whytree.tree.conditions import Condition, LevelCondition, LinearCondition, 
 from whytree.tree.model import Model
 from whytree.tree.nodes import SHARE, LinearSplit, Question
 from whytree.tree.tree import Tree
-from whytree.tree.words import condition_text, number_text, printable, rows_text, share_text
+from whytree.tree.words import condition_text, count_text, number_text, printable, rows_text, share_text
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,15 @@ class Look:
         if self.label not in (labels := ("all", "root", "none")):
             raise ParameterError(f"label must be one of {name_list(labels)}; got {self.label!r}.")
 
-    def number(self, value: float) -> str:
-        return number_text(value, 4) if self.precision is None else str(round(float(value), self.precision))
+    def number(self, value: float, digits: int = 4) -> str:
+        return number_text(value, digits) if self.precision is None else str(round(float(value), self.precision))
+
+    def target_number(self, value: float, tree: Tree) -> str:
+        """A value of a numeric target, with digits enough to show a hundredth of its spread."""
+        if not (value and (variance := tree.variance.item(0)) > 0):
+            return self.number(value, 6)
+        beyond = math.floor(math.log10(abs(value))) - math.floor(math.log10(variance) / 2)
+        return self.number(value, 3 + min(max(beyond, 0), 12))
 
     def folds(self, tree: Tree, node: int) -> bool:
         """Whether the depth limit hides the node's children."""
@@ -78,7 +85,12 @@ def size_text(tree: Tree, node: int, look: Look) -> str:
     weight = tree.weight.item(node)
     if not weight:
         return "no rows"
-    return f"{share_text(weight / tree.weight.item(0))} of rows" if look.proportion else rows_text(weight)
+    if look.proportion:
+        return f"{share_text(weight / tree.weight.item(0))} of rows"
+    telling = 0 if tree.shares_rows else node  # below the root, parts of rows make the two differ even without weights
+    if math.isclose(tree.weight.item(telling), tree.n_rows.item(telling)):
+        return rows_text(weight)
+    return f"{rows_text(tree.n_rows.item(node))}, weight {count_text(weight)}"
 
 
 def figure_lines(tree: Tree, node: int, look: Look) -> list[str]:
@@ -91,8 +103,8 @@ def figure_lines(tree: Tree, node: int, look: Look) -> list[str]:
 
 
 def spread_text(tree: Tree, node: int, look: Look) -> str:
-    deviation = look.number(math.sqrt(max(tree.variance.item(node), 0)))
-    return f"{centre_name(tree)} {look.number(tree.answer.item(node, 0))}, sd {deviation}"
+    deviation = look.number(math.sqrt(max(tree.variance.item(node), 0)), 3)
+    return f"{centre_name(tree)} {look.target_number(tree.answer.item(node, 0), tree)}, sd {deviation}"
 
 
 def stand_ins_text(question: Question, schema: Schema, most: int = 2) -> str:

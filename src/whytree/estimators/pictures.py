@@ -18,7 +18,7 @@ from whytree.tree.tree import Tree
 if TYPE_CHECKING:
     from whytree.draw.distributions import Rows
 
-NOTEBOOK_NODES = 25
+NOTEBOOK_NODES, NOTEBOOK_LEAVES_ACROSS = 25, 8
 
 
 class PictureMixin(Fitted):
@@ -132,7 +132,8 @@ class PictureMixin(Fitted):
             return super()._repr_mimebundle_(**keywords)  # type: ignore[misc]
         from whytree.draw.picture import depth_that_fits
 
-        first = self._model().members[0]
-        depth = max(1, depth_that_fits(first, NOTEBOOK_NODES)) if isinstance(first, Tree) else None
-        wide = isinstance(first, Tree) and first.is_leaf[first.depth < depth].sum() + (first.depth == depth).sum() > 8
-        return {"text/plain": repr(self), "image/svg+xml": self.to_svg(max_depth=depth, left_to_right=bool(wide))}
+        depth, wide = None, False
+        if isinstance(first := self._model().members[0], Tree):
+            depth = max(1, depth_that_fits(first, NOTEBOOK_NODES))
+            wide = first.cut(first.depth >= depth).n_leaves > NOTEBOOK_LEAVES_ACROSS
+        return {"text/plain": repr(self), "image/svg+xml": self.to_svg(max_depth=depth, left_to_right=wide)}

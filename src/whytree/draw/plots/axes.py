@@ -50,7 +50,7 @@ def dress(
             step = -(-len(levels) // MOST_TICKS)
             names = [lettered(name, 14) for name in levels[::step]]
             crowded = axis is ax.xaxis and len(names) * max(map(len, names)) > 36
-            slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+            slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
             size = "small" if len(names) > 15 else "medium"
             axis.set_ticks(range(0, len(levels), step), names, color=INK, size=size, **slant, **lettering.style)
     for side, spine in ax.spines.items():
@@ -60,7 +60,7 @@ def dress(
         ax.set_axisbelow(True)
     if legend:
         artists, names = [artist for artist, _ in legend], [lettered(name, 20) for _, name in legend]
-        aside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": -(-len(names) // 20)}
+        aside: Any = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": -(-len(names) // 20)}
         key = ax.legend(
             artists, [" "] * len(names), fontsize="small", edgecolor=FAINT, **aside if len(names) > 5 else {}
         )

@@ -30,7 +30,9 @@ class Plane:
         self.cuts: list[Floats] = []  # each is the two ends of a slice that was made
         self.cells = [np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])]
         for scale in scales:
-            self.cells = self._sliced(self.cells, self._knives(scale.index, np.arange(len(scale.levels)) + 0.5, True))
+            self.cells = self._sliced(
+                self.cells, self._knives(scale.index, [code + 0.5 for code in range(len(scale.levels))], True)
+            )
         for member in model.members:
             if isinstance(member, Tree):
                 self.cells = self._by_tree(member)
@@ -100,7 +102,7 @@ class Plane:
                 inside = [cell for cell, is_met in zip(inside, met, strict=True) if is_met]
             self.cells += inside
 
-    def _knives(self, column: int, values: Sequence[float] | Floats, of_levels: bool = False) -> Iterator[Knife]:
+    def _knives(self, column: int, values: Sequence[float], of_levels: bool = False) -> Iterator[Knife]:
         for axis, scale in enumerate(self.scales):
             if scale.index == column and scale.column.has_levels == of_levels:
                 yield from ((np.eye(2)[axis], scale.fraction(value)) for value in values)

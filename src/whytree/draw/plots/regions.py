@@ -83,11 +83,11 @@ def draw_regions(ax: Axes, model: Model, data: Rows, columns: Sequence[int]) -> 
         scale = Normalize(np.append(answers, y).min(), np.append(answers, y).max())
         colours = [scale_colour(position) for position in scale(answers).tolist()]
         ramp = ListedColormap([scale_colour(step / 99) for step in range(100)])
-        ax.scatter(*points.T, c=y, cmap=ramp, norm=scale, **_dots(len(y)))
+        ax.scatter(points[:, 0], points[:, 1], c=y, cmap=ramp, norm=scale, **_dots(len(y)))
         lettering = Lettering([name := printable(model.target.name)])
         key = ax.figure.colorbar(ScalarMappable(scale, ramp), ax=ax)
         key.set_label(lettering(name), **lettering.style)
-        key.outline.set_visible(False)  # type: ignore[operator]
+        key.outline.set_visible(False)
     fills = [tint(colour, 0.2 if model.target.n_classes else 0.55) for colour in colours]
     ax.add_collection(PolyCollection(list(map(plotted, plane.cells)), facecolors=fills, edgecolors=fills, lw=1))
     if len(model.members) == 1 and isinstance(model.members[0], Tree):  # cuts between leaves that agree are faint

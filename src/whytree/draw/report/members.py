@@ -12,7 +12,7 @@ from whytree.draw.picture import depth_that_fits
 from whytree.draw.rule_cards import rule_cards, rules_grid
 from whytree.draw.shapes import Piece
 from whytree.draw.svg import piece_markup
-from whytree.draw.wording import Look, missing_text, plural, signed_text, spread_text
+from whytree.draw.wording import Look, missing_text, plural, signed_text, size_text, spread_text
 from whytree.tree.conditions import Condition, branch_conditions, walk_conditions
 from whytree.tree.model import Member, Model
 from whytree.tree.ruleset import FULL_VOTE, UNMATCHED_STRENGTH, RuleSet
@@ -74,7 +74,7 @@ def tree_record(
     ]
     for index, conditions in walk_conditions(tree):
         node, answer = tree.node(index), prediction_text(tree, index, model.target)
-        summary = f"{rows_text(node.weight)} ({share_text(node.weight / (tree.weight.item(0) or 1))} of all)"
+        summary = f"{size_text(tree, index, Look())} ({share_text(node.weight / (tree.weight.item(0) or 1))} of all)"
         if not model.target.n_classes:
             summary += f"; {spread_text(tree, index, Look())}"
         records[index] |= {
