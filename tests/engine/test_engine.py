@@ -6,6 +6,7 @@ import pytest
 from tests.support import mixed_table
 from whytree import CARTClassifier, CARTRegressor, ID3Classifier
 from whytree.data.table import learn_table
+from whytree.engine import counting
 from whytree.engine.frontier import Choice, Run
 from whytree.engine.progress import reporting
 from whytree.engine.search import Terms, best_cuts, midpoints
@@ -35,7 +36,7 @@ def test_sorting_ranks_values_exactly(n_rows, order):
     values = np.array(np.column_stack(hard_columns(random, n_rows + 5)), order=order)
     rows = random.permutation(n_rows + 5)[:n_rows].astype(np.int32)
     with Threads(2) as threads:
-        entries = sort_columns(learn_table(values), rows, threads)
+        entries = sort_columns(learn_table(values), np.arange(values.shape[1]), rows, threads)
     for column, run in zip(values[rows].T, entries, strict=True):
         positions = np.argsort(column, kind="stable")
         ranks = np.unique(column, return_inverse=True)[1][positions]
@@ -67,16 +68,38 @@ def test_the_fast_scans_find_the_cuts_that_tallies_do(criterion, n_classes, seed
     columns = frontier.schema.of_kind("number")
     for limits in (1, 0.0, False), (7, 0.0, False), (1, 9.25, False), (3, 0.0, True):
         terms = Terms(criterion, frontier.totals.tolerance(criterion), *limits)
-        fast = frontier.search_cuts(columns, terms)[0]
-        slow = best_cuts(frontier.tally(columns), terms)
-        np.testing.assert_allclose(fast.gains, slow.gains, atol=1e-7)
-        found = np.nonzero(slow.gains > -np.inf)
-        np.testing.assert_array_equal(fast.neighbours(*found), slow.neighbours(*found))
-        np.testing.assert_array_equal(fast.missing_below[found], slow.missing_below[found])
+        for fast in frontier.search_cuts(columns, terms):
+            slow = best_cuts(frontier.tally(fast.columns), terms)
+            np.testing.assert_allclose(fast.gains, slow.gains, atol=1e-7)
+            found = np.nonzero(slow.gains > -np.inf)
+            np.testing.assert_array_equal(fast.neighbours(*found), slow.neighbours(*found))
+            np.testing.assert_array_equal(fast.missing_below[found], slow.missing_below[found])
 
 
-def test_shared_rows_are_counted_in_every_child_by_its_share():
-    X, y = mixed_table(3, 300, missing=0.3)
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(
+    ("estimator", "n_classes"),
+    [(CARTClassifier(), 2), (CARTClassifier(criterion="entropy", min_samples_leaf=3), 6), (CARTRegressor(), 0),
+     (ID3Classifier(), 3), (CARTRegressor(min_weight_fraction_leaf=0.002), 0)],
+)  # fmt: skip
+def test_counted_columns_grow_the_tree_that_sorted_ones_do(estimator, n_classes, weighted, monkeypatch):
+    random = np.random.default_rng(2)
+    X, y = mixed_table(2, 2500, n_classes)
+    X = X.assign(**{f"more {index}": random.integers(-index, index + 1, 2500) * 0.1 for index in range(18)})
+    X = X.assign(full=np.arange(2500) % 256, over=np.arange(2500) % 257, late=np.maximum(np.arange(2500), 900))
+    weights = random.random(2500) * (random.random(2500) > 0.1) if weighted else None
+    slots = counting.find_few_valued(learn_table(X)).slots
+    assert X.columns[slots < 0].tolist() == ["size", "over", "late"]
+    counted = estimator.fit(X, y, weights).model_.tree()
+    monkeypatch.setattr(counting, "LEAST_ROWS", 10**9)
+    sorted_only = estimator.fit(X, y, weights).model_.tree()
+    assert [node.question for node in counted.nodes] == [node.question for node in sorted_only.nodes]
+    np.testing.assert_allclose(counted.gain, sorted_only.gain, atol=1e-8)
+
+
+@pytest.mark.parametrize("size_of_table", [300, 3000])
+def test_shared_rows_are_counted_in_every_child_by_its_share(size_of_table):
+    X, y = mixed_table(3, size_of_table, missing=0.3)
     data = CARTClassifier()._training_set(X, y)
     by_colour = Question(LevelSplit(2, (0, 1, 2, 3, 4), (0, 1, 2, 0, 1)), 3, SHARE)
     by_size = Question(CutSplit(0, (0.0,), (0, 1)), 2, SHARE)
@@ -86,7 +109,7 @@ def test_shared_rows_are_counted_in_every_child_by_its_share():
         return weights * np.where(missing, weights[goes].sum() / weights[~missing].sum(), goes)
 
     size, count, colour = data.table.values[:, :3].T
-    first = [part(np.ones(300), np.isin(colour, codes), np.isnan(colour)) for codes in ((0, 3), (2,))]
+    first = [part(np.ones(len(X)), np.isin(colour, codes), np.isnan(colour)) for codes in ((0, 3), (2,))]
     expected = [part(weights, goes, np.isnan(size)) for weights in first for goes in (size <= 0, size > 0)]
     tally = frontier.tally(np.array([1]))
     for node, weights in enumerate(expected):
@@ -100,8 +123,8 @@ def test_shared_rows_are_counted_in_every_child_by_its_share():
 
 
 def test_a_reweighted_root_is_the_root_of_those_weights():
-    X, y = mixed_table(1, 200)
-    weights, columns = np.random.default_rng(1).integers(0, 3, 200) * 0.5, np.arange(5)
+    X, y = mixed_table(1, 2000)
+    weights, columns = np.random.default_rng(1).integers(0, 3, 2000) * 0.5, np.arange(5)
     reused = CARTClassifier()._training_set(X, y).root(Run()).reweighted(weights).tally(columns)
     fresh = CARTClassifier()._training_set(X, y, weights).root(Run()).tally(columns)
     for name in "starts", "values", "n_rows", "sums":

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -13,15 +12,13 @@ from whytree.data.schema import Schema
 from whytree.data.table import Table
 from whytree.data.target import Target
 from whytree.engine import partition
+from whytree.engine.columns import Columns, Rows, WeightFacts
 from whytree.engine.frontier import Choice, Result, Run, Totals
 from whytree.engine.row_search import search_cuts, search_subsets
 from whytree.engine.search import Search, Terms
-from whytree.engine.sorting import THREADED_CELLS, sort_columns
-from whytree.engine.tally import Tally, count_cells, fill_cells
+from whytree.engine.tally import Tally
 from whytree.errors import DataError, ParameterError
-from whytree.threads import Threads
 from whytree.tree.nodes import SHARE
-from whytree.tree.routing import place_the_rest
 
 TALLY_SUMS = 2_000_000  # a tally of several columns is kept to about this many sums
 
@@ -51,16 +48,19 @@ class TrainingSet:
     def with_class_weights(self, factors: Floats) -> "TrainingSet":
         return replace(self, weights=self.weights * factors[self.targets.astype(np.intp)])
 
-    def root(self, run: Run, by_target: bool = False) -> "MemoryFrontier":
-        """Within every node, rows are in order of class; in order of a numeric target only if `by_target`."""
+    def root(self, run: Run, by_target: bool = False, sort_all: bool = False) -> "MemoryFrontier":
+        """Within every node, rows are in order of class; in order of a numeric target only if `by_target`.
+
+        Either that or `sort_all` gives sorted entries to the few-valued columns too.
+        """
         rows = np.flatnonzero(self.weights > 0).astype(np.int32)
         if not len(rows):
             raise DataError("Every row has a weight of zero. At least one weight must be above zero.")
         if self.target.n_classes or by_target:
             keys = self.targets.astype(np.int16) if self.target.n_classes else self.targets  # 16 bits sort by counting
             rows = rows[np.argsort(keys.take(rows), kind="stable")]
-        entries = sort_columns(self.table, rows, run.threads)
-        return _single_node(self, run.threads, rows, self.weights.take(rows), entries, depth=0)
+        columns = Columns.prepare(self.table, rows, run.threads, sort_all or by_target)
+        return MemoryFrontier.of_one_node(self, columns, rows, self.weights.take(rows), depth=0)
 
 
 def in_memory(source: object, what: str) -> TrainingSet:
@@ -71,57 +71,50 @@ def in_memory(source: object, what: str) -> TrainingSet:
 
 
 @dataclass(eq=False)
-class MemoryFrontier:
-    """Node i has the positions from `starts[i]` up to `starts[i + 1]`: in `rows`, `targets` and `weights`, and in
-    every column of `entries`, where they are sorted by value (see `sorting`)."""
-
+class MemoryFrontier(Rows):
     data: TrainingSet
-    threads: Threads
+    columns: Columns
     totals: Totals
     ids: Integers
     depth: int
-    starts: Integers
-    rows: Positions  # of the table
-    targets: Floats
-    weights: Floats
-    entries: Integers
-    facts: "WeightFacts"
 
     def __post_init__(self) -> None:
-        self.schema, self.target = self.data.schema, self.data.target
+        self.schema, self.target, self.threads = self.data.schema, self.data.target, self.columns.threads
+
+    @classmethod
+    def of_one_node(
+        cls, data: TrainingSet, columns: Columns, rows: Positions, weights: Floats, depth: int
+    ) -> "MemoryFrontier":
+        starts, targets, facts = np.array([0, len(rows)]), data.targets.take(rows), WeightFacts.of(weights)
+        all_in_one = np.array([0, 1]), np.zeros(len(rows), np.int32), np.ones(1)
+        totals = _count_children(data.target, starts, *all_in_one, targets, weights)
+        return cls(starts, rows, targets, weights, facts, data, columns, totals, np.zeros(1, np.int64), depth)
+
+    @property
+    def entries(self) -> Integers:
+        """Every column's sorted entries, for a method that asked its root to `sort_all`."""
+        assert self.columns.few is None
+        return self.columns.entries
 
     def batches(self) -> Iterable["MemoryFrontier"]:
         return (self,)
 
-    def positions(self, node: int) -> slice:
-        return slice(int(self.starts[node]), int(self.starts[node + 1]))
-
     def over_columns(self, n_columns: int, work: Callable[[int, int], Result]) -> list[Result]:
-        return self.threads.over(n_columns, work, n_columns * len(self.rows) > THREADED_CELLS)
+        return self.columns.in_threads(n_columns, len(self.rows), work)
+
+    def centres(self, centred: bool = True) -> Floats:
+        return np.empty(0) if self.target.n_classes else self.totals.mean * centred
 
     def tally(self, columns: Integers, centred: bool = True, node: int | None = None) -> Tally:
         """One tally of these columns, at every open node or at one alone."""
-        first, n_nodes = (0, len(self.ids)) if node is None else (int(node), 1)
-        columns = np.asarray(columns, np.int64)
-        starts = count_cells(self.entries, columns, self.starts, first, n_nodes)
-        n_cells, width = int(starts[-1]), self.totals.sums.shape[1]
-        remedy = "Leave out columns that identify rows, or use a regressor if the target is a quantity."
-        limits.check_limit(n_cells * width, limits.MAX_COUNTS, "Values times classes come to {} counts", remedy)
-        tally = Tally(
-            columns, n_nodes, starts, np.empty(n_cells), np.empty(n_cells, np.int64), np.zeros((n_cells, width))
-        )
-        centres = np.empty(0) if self.target.n_classes else self.totals.mean * centred
-        fill_cells(
-            *self.data.table.cells, self.entries, columns, self.starts, first, n_nodes,
-            self.rows, self.targets, self.weights, centres, tally.values, tally.n_rows, tally.sums,
-        )  # fmt: skip
-        return tally
+        nodes = range(len(self.ids)) if node is None else range(node, node + 1)
+        width = self.totals.sums.shape[1]
+        return self.columns.tally(np.asarray(columns, np.int64), self, nodes, self.centres(centred), width)
 
     def search(self, columns: Integers, work: Callable[[Tally], Result], centred: bool = True) -> list[Result]:
         if not len(columns):
             return []
-        n_levels, n_rows = self.schema.n_levels[columns], len(self.rows)
-        most_cells = np.where(n_levels > 0, np.minimum((n_levels + 1) * len(self.ids), n_rows), n_rows)
+        most_cells = self.columns.most_cells(columns, len(self.rows), len(self.ids))
         lots = np.cumsum(most_cells) * self.totals.sums.shape[1] // TALLY_SUMS
 
         def search_some(begin: int, end: int) -> list[Result]:
@@ -137,11 +130,8 @@ class MemoryFrontier:
         return search_subsets(self, columns, terms)
 
     def place(self, choice: Choice) -> tuple[Positions, Floats]:
-        """Each row's branch (or SHARE or STAY), and the weight at each node that its main split could not place."""
-        taken, missing_weight = np.empty(len(self.rows), np.int32), np.zeros(len(self.ids))
-        arguments = (*self.data.table.cells, *choice.routes.arrays, self.starts, self.rows)
-        if partition.place_by_order(*arguments, self.entries, taken):
-            place_the_rest(*arguments, self.weights, taken, missing_weight)
+        """As `Columns.place`, unless the choice says where the rows go."""
+        taken, missing_weight = self.columns.place(choice.routes, self)
         return taken if choice.taken is None else choice.taken, missing_weight
 
     def divide(self, choice: Choice) -> "MemoryDivision":
@@ -154,53 +144,11 @@ class MemoryFrontier:
         """
         kept = weights.take(self.rows) > 0
         rows, moves = self.rows[kept], np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
-        entries = self.copy_entries(moves, np.empty(0, np.int32), np.array([0, len(rows)]))
-        return _single_node(self.data, self.threads, rows, weights.take(rows), entries, depth)
-
-    def copy_entries(self, moves: Positions, copies: Positions, new_starts: Integers) -> Integers:
-        entries = np.empty((len(self.entries), new_starts[-1]), np.int64)
-        node_of = np.repeat(np.arange(len(new_starts) - 1, dtype=np.int32), np.diff(new_starts))
-        self.over_columns(
-            len(entries),
-            lambda *some: partition.move_entries(self.entries, *some, moves, copies, node_of, new_starts, entries),
-        )
-        return entries
+        columns = self.columns.moved(moves, np.empty(0, np.int32), np.array([0, len(rows)]))
+        return self.of_one_node(self.data, columns, rows, weights.take(rows), depth)
 
 
-@dataclass(frozen=True, eq=False)
-class WeightFacts:
-    """What is so of the weights at every level, and lets a scan go faster."""
-
-    all_ones: bool = False
-    whole_total: int = 0  # their sum if they are whole and small, or else 0
-
-    @classmethod
-    def of(cls, weights: Floats) -> "WeightFacts":
-        if weights.min() == weights.max() == 1:
-            return cls(True, len(weights))
-        whole = weights.sum() <= 8 * len(weights) and (weights == np.floor(weights)).all()
-        return cls(False, int(weights.sum()) if whole else 0)
-
-    @cached_property
-    def x_log_x(self) -> Floats:
-        """n·log₂ n for every count that can occur; empty unless the weights are whole."""
-        counts = np.arange(self.whole_total + bool(self.whole_total), dtype=np.float64)
-        return counts * np.log2(np.maximum(counts, 1))
-
-
-def _single_node(
-    data: TrainingSet, threads: Threads, rows: Positions, weights: Floats, entries: Integers, depth: int
-) -> MemoryFrontier:
-    starts, targets = np.array([0, len(rows)]), data.targets.take(rows)
-    taken, first_child = np.zeros(len(rows), np.int32), np.array([0, 1])
-    totals = count_children(data.target, starts, first_child, taken, np.ones(1), targets, weights)
-    ids = np.zeros(1, np.int64)
-    return MemoryFrontier(
-        data, threads, totals, ids, depth, starts, rows, targets, weights, entries, WeightFacts.of(weights)
-    )
-
-
-def count_children(
+def _count_children(
     target: Target, starts: Integers, first_child: Integers, taken: Positions, shares: Floats, targets: Floats,
     weights: Floats,
 ) -> Totals:  # fmt: skip
@@ -227,7 +175,7 @@ class MemoryDivision:
         if (choice.routes.missing == SHARE).any():
             partition.find_shares(*grouped, parents.weights, choice.min_share, self.shares)
             self._n_shared = int(np.count_nonzero(self._taken == SHARE))
-        self.totals = count_children(parents.target, *grouped, self.shares, parents.targets, parents.weights)
+        self.totals = _count_children(parents.target, *grouped, self.shares, parents.targets, parents.weights)
 
     def rows_of(self, child: int) -> tuple[Positions, Floats]:
         node = int(np.searchsorted(self._first_child, child, side="right")) - 1
@@ -237,51 +185,31 @@ class MemoryDivision:
         return self._parents.rows[positions][parts > 0], (self._parents.weights[positions] * parts)[parts > 0]
 
     def keep(self, open_children: Flags, ids: Integers) -> MemoryFrontier:
-        parents = self._parents
+        parents, columns = self._parents, self._parents.columns
         ends = np.zeros(len(open_children) + 1, np.int64)
         np.cumsum(self.totals.n_rows * open_children, out=ends[1:])
-        n_rows = int(ends[-1])
+        n_rows, starts = int(ends[-1]), ends[np.append(open_children, True)]
         if self._n_shared:
+            most = max(limits.MAX_COUNTS, 4 * columns.table.values.size)
             what, remedy = "Sharing out rows with gaps makes {} cells", "Leave out many-level columns that have gaps."
-            limits.check_limit(
-                n_rows * len(parents.entries), max(limits.MAX_COUNTS, 4 * parents.data.table.values.size), what, remedy
-            )
-        rows, targets, weights = np.empty(n_rows, np.int32), np.empty(n_rows), np.empty(n_rows)
-        moves = np.empty(len(parents.rows), np.int32)
+            limits.check_limit(n_rows * (len(columns.entries) + 3), most, what, remedy)
+
+        facts = WeightFacts() if self._n_shared else parents.facts
+        rows, targets, moves = np.empty(n_rows, np.int32), np.empty(n_rows), np.empty(len(parents.rows), np.int32)
+        weights = np.empty(0 if facts.all_ones else n_rows)
         copies = np.empty(n_rows + self._n_shared if self._n_shared else 0, np.int32)
         partition.move_rows(
             parents.starts, self._first_child, self._taken, self.shares, np.where(open_children, ends[:-1], -1),
             parents.rows, parents.targets, parents.weights, rows, targets, weights, moves, copies,
         )  # fmt: skip
-        starts = ends[np.append(open_children, True)]
+        if facts.all_ones:
+            weights = parents.weights[:n_rows]
+
         if self._n_shared or self._n_branches.max() > 2:
-            entries = parents.copy_entries(moves, copies, starts)
-        else:
-            entries = self._move_in_place(moves, ends)
-        facts = WeightFacts() if self._n_shared else parents.facts
-        totals = self.totals.take(open_children)
-        return MemoryFrontier(
-            parents.data,
-            parents.threads,
-            totals,
-            ids,
-            parents.depth + 1,
-            starts,
-            rows,
-            targets,
-            weights,
-            entries,
-            facts,
-        )
-
-    def _move_in_place(self, moves: Positions, ends: Integers) -> Integers:
-        parents, first, last = self._parents, self._first_child[:-1], self._first_child[1:]
-        bounds = ends[np.array([first, np.minimum(first + 1, last), last]).T.copy()]
-        room = int(self.totals.n_rows.max()) + 1
-
-        def move(begin: int, end: int) -> None:
-            spare = np.empty(room, np.int64)
-            partition.move_entries_two_ways(parents.entries, begin, end, parents.starts, bounds, moves, spare)
-
-        parents.over_columns(len(parents.entries), move)
-        return parents.entries
+            columns = columns.moved(moves, copies, starts)
+        elif len(columns.entries):
+            first, last = self._first_child[:-1], self._first_child[1:]
+            bounds = ends[np.array([first, np.minimum(first + 1, last), last]).T.copy()]
+            columns.move_two_ways(parents.starts, bounds, moves, int(self.totals.n_rows.max()))
+        totals, depth = self.totals.take(open_children), parents.depth + 1
+        return MemoryFrontier(starts, rows, targets, weights, facts, parents.data, columns, totals, ids, depth)

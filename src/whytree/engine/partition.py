@@ -30,11 +30,12 @@ WEIGHT, MEAN, RESIDUE, SQUARES, LOWEST, HIGHEST = range(6)
 @kernel
 def place_by_order(
     cells: Floats, row_step: int, column_step: int, nodes: Integers, splits: Integers, keys: Floats,
-    branches: Integers, starts: Integers, rows: Positions, entries: Integers, taken: Positions,
+    branches: Integers, starts: Integers, rows: Positions, entries: Integers, runs: Integers, taken: Positions,
 ) -> bool:  # fmt: skip
     """Fill `taken` with the branch of each row that its main split can place, and say whether any is left UNPLACED.
 
-    The split's column is sorted, so a search for each key replaces a look at every row's value.
+    The split's column is sorted, so a search for each key replaces a look at every row's value. A node whose
+    column has no entries is passed over.
     """
     any_unplaced = False
     for node in range(len(nodes)):
@@ -46,7 +47,9 @@ def place_by_order(
             continue
         split = nodes[node, FIRST_SPLIT]
         kind, column = splits[split, KIND], splits[split, COLUMN]
-        run, offset = entries[column], column * column_step
+        if runs[column] < 0:
+            continue
+        run, offset = entries[runs[column]], column * column_step
         key = splits[split, FIRST_KEY]
         while start < end:
             value = cells[rows[run[start] & POSITION_BITS] * row_step + offset]
@@ -91,8 +94,20 @@ def count_classes(
     starts: Integers, first_child: Integers, taken: Positions, shares: Floats, targets: Floats, weights: Floats,
     n_rows: Integers, counts: Floats,
 ) -> None:  # fmt: skip
+    """The rows are in order of class, so with two children each class is summed in registers."""
     for node in range(len(starts) - 1):
-        for position in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+        first, start, end = first_child[node], np.uint64(starts[node]), np.uint64(starts[node + 1])
+        if first_child[node + 1] - first == 2 and shares[first] == shares[first + 1] == 0:
+            while start < end:
+                target, n_left, n_right, left, right = targets[start], 0, 0, 0.0, 0.0
+                while start < end and targets[start] == target:
+                    goes_left, goes_right = taken[start] == 0, taken[start] == 1
+                    n_left, n_right = n_left + goes_left, n_right + goes_right
+                    left, right = left + goes_left * weights[start], right + goes_right * weights[start]
+                    start += np.uint64(1)
+                n_rows[first], n_rows[first + 1] = n_rows[first] + n_left, n_rows[first + 1] + n_right
+                counts[first, np.int64(target)], counts[first + 1, np.int64(target)] = left, right
+        for position in range(start, end):
             label = np.uint64(np.int64(targets[position]))
             if taken[position] >= 0:
                 only = np.uint64(first_child[node] + taken[position])
@@ -142,11 +157,24 @@ def move_rows(
     """Give the rows of open children their new positions, which begin at `next_free[child]` (-1 if it is closed).
 
     `moves` gets each old position's new one, or -1 for none. For a row that is shared out it gets -2 - i, and its new
-    positions are listed from `copies[i]` up to a -1.
+    positions are listed from `copies[i]` up to a -1. `new_weights` is empty if the weights need no moving.
     """
     n_copies = 0
     for node in range(len(starts) - 1):
-        for position in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+        first, start, end = first_child[node], np.uint64(starts[node]), np.uint64(starts[node + 1])
+        if first_child[node + 1] - first == 2 and not len(copies):
+            left, right = next_free[first], next_free[first + 1]
+            left_step, right_step = left >= 0, right >= 0
+            for position in range(start, end):
+                goes_left, goes_right = taken[position] == 0, taken[position] == 1
+                moves[position] = place = goes_left * (left + 1) + goes_right * (right + 1) - 1
+                left, right = left + (goes_left & left_step), right + (goes_right & right_step)
+                if place >= 0:
+                    new_rows[np.uint64(place)], new_targets[np.uint64(place)] = rows[position], targets[position]
+                    if len(new_weights):
+                        new_weights[np.uint64(place)] = weights[position]
+            continue
+        for position in range(start, end):
             moves[position] = -1
             if taken[position] >= 0:
                 only = np.uint64(first_child[node] + taken[position])
@@ -155,7 +183,8 @@ def move_rows(
                     next_free[only] += 1
                     moves[position] = new
                     new_rows[new], new_targets[new] = rows[position], targets[position]
-                    new_weights[new] = weights[position]
+                    if len(new_weights):
+                        new_weights[new] = weights[position]
             elif taken[position] == SHARE:
                 moves[position] = -2 - n_copies
                 for child in range(first_child[node], first_child[node + 1]):

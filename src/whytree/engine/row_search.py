@@ -6,27 +6,34 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from whytree.data.raw import Floats, Integers
-from whytree.engine import medians, scan
+from whytree.data.raw import Floats, Integers, Positions
+from whytree.engine import counting, medians, scan
 from whytree.engine.scoring import pick_cuts
-from whytree.engine.search import BestCuts, BestSubsets, Search, Terms, best_cuts, best_subsets
+from whytree.engine.search import BestCuts, BestSubsets, Search, Sides, Terms, best_cuts, best_subsets
 from whytree.engine.sorting import POSITION_BITS
 from whytree.engine.tally import Tally
 
 if TYPE_CHECKING:
     from whytree.engine.memory import MemoryFrontier
 
+_THIS_AND_NEXT = np.array([[0], [1]])
+
 
 def search_cuts(frontier: MemoryFrontier, columns: Integers, terms: Terms) -> list[Search]:
-    if not len(columns):
-        return []
     if terms.criterion == "absolute_error":
         return frontier.search(columns, lambda tally: best_cuts(tally, terms, median_cut_gains(frontier, tally, terms)))
-    if terms.criterion == "squared_error" or frontier.target.n_classes == 2:
-        return [_scan(frontier, columns, terms, by_sums=True)]
-    if frontier.target.n_classes and frontier.facts.whole_total:
-        return [_scan(frontier, columns, terms, by_sums=False)]
-    return frontier.search(columns, lambda tally: best_cuts(tally, terms), terms.centred)
+    n_classes, counted = frontier.target.n_classes, frontier.columns.runs[columns] < 0
+    scannable = terms.criterion in ("gini", "entropy", "squared_error")
+    searches: list[Search] = []
+    for some, scan_them, can_scan in (
+        (columns[~counted], _scan_entries, scannable and (n_classes <= 2 or frontier.facts.whole_total)),
+        (columns[counted], _scan_counts, scannable and not terms.ignore_missing),
+    ):
+        if len(some) and can_scan:
+            searches.append(scan_them(frontier, some, terms))
+        elif len(some):
+            searches += frontier.search(some, lambda tally: best_cuts(tally, terms), terms.centred)
+    return searches
 
 
 def search_subsets(frontier: MemoryFrontier, columns: Integers, terms: Terms) -> list[Search]:
@@ -35,30 +42,59 @@ def search_subsets(frontier: MemoryFrontier, columns: Integers, terms: Terms) ->
     return frontier.search(columns, lambda tally: best_subsets(tally, terms), terms.centred)
 
 
-def _scan(frontier: MemoryFrontier, columns: Integers, terms: Terms, by_sums: bool) -> BestCuts:
-    totals, facts, shape = frontier.totals, frontier.facts, (len(columns), len(frontier.ids))
-    gains, places, sides = np.full(shape, -np.inf), np.empty(shape, np.int64), np.empty(shape, np.int64)
-    table = facts.x_log_x if terms.criterion == "entropy" else np.empty(0)
-    limits = terms.min_rows, terms.min_weight, terms.tolerance, terms.ignore_missing, table
+def _findings(frontier: MemoryFrontier, columns: Integers) -> tuple[Floats, Positions, Sides]:
+    """Room for what a scan finds: gains, places, and the sides of the missing values."""
+    shape = len(columns), len(frontier.ids)
+    return np.empty(shape), np.empty(shape, np.int32), np.empty(shape, np.int8)
+
+
+def _log_table(frontier: MemoryFrontier, terms: Terms) -> Floats:
+    return frontier.facts.x_log_x if terms.criterion == "entropy" else np.empty(0)
+
+
+def _scan_entries(frontier: MemoryFrontier, columns: Integers, terms: Terms) -> BestCuts:
+    totals, entries, runs = frontier.totals, frontier.columns.entries, frontier.columns.runs[columns]
+    gains, places, sides = _findings(frontier, columns)
+    limits = terms.min_rows, terms.min_weight, terms.tolerance, terms.ignore_missing, _log_table(frontier, terms)
     rows: tuple
-    if by_sums:
-        weights = frontier.weights[:0] if facts.all_ones else frontier.weights
-        rows = frontier.targets, weights, totals.weight, totals.sums[:, 1].copy(), totals.mean
+    if frontier.target.n_classes <= 2:
+        weights = frontier.weights[:0] if frontier.facts.all_ones else frontier.weights
+        kernel, rows = scan.scan_sums, (frontier.targets, weights, totals.weight, totals.sums[:, 1].copy(), totals.mean)
     else:
-        rows = frontier.targets.astype(np.int64), frontier.weights.astype(np.int64), totals.sums
+        kernel, rows = (
+            scan.scan_classes,
+            (frontier.targets.astype(np.int64), frontier.weights.astype(np.int64), totals.sums),
+        )
 
     def scan_some(begin: int, end: int) -> None:
         some = slice(begin, end)
-        (scan.scan_sums if by_sums else scan.scan_classes)(
-            terms.code, frontier.entries, columns[some], frontier.starts, *rows, *limits,
-            gains[some], places[some], sides[some],
-        )  # fmt: skip
+        kernel(terms.code, entries, runs[some], frontier.starts, *rows, *limits, gains[some], places[some], sides[some])
 
     def neighbours(chosen: Integers, nodes: Integers) -> tuple[Floats, Floats]:
-        column, below = columns[chosen], places[chosen, nodes]
-        positions = frontier.entries[column, np.array([below, below + 1])] & POSITION_BITS
-        values = frontier.data.table.values[frontier.rows[positions], column]
-        return values[0].copy(), values[1].copy()
+        positions = entries[runs[chosen], places[chosen, nodes] + _THIS_AND_NEXT] & POSITION_BITS
+        below, above = frontier.data.table.values[frontier.rows[positions], columns[chosen]]
+        return np.ascontiguousarray(below), np.ascontiguousarray(above)
+
+    frontier.over_columns(len(columns), scan_some)
+    return BestCuts(columns, gains, sides, neighbours)
+
+
+def _scan_counts(frontier: MemoryFrontier, columns: Integers, terms: Terms) -> BestCuts:
+    few, sums = frontier.columns.few, frontier.totals.sums
+    assert few is not None
+    slots = few.slots[columns]
+    gains, places, sides = _findings(frontier, columns)
+    rows = frontier.starts, frontier.rows, frontier.targets, frontier.weights, frontier.centres(), sums
+    limits = terms.min_rows, terms.min_weight, terms.tolerance, _log_table(frontier, terms)
+
+    def scan_some(begin: int, end: int) -> None:
+        some = slice(begin, end)
+        room = few.scratch(slots[some], sums.shape[1]), gains[some], places[some], sides[some]
+        counting.scan_counts(terms.code, *few.arrays, slots[some], *rows, *limits, *room)
+
+    def neighbours(chosen: Integers, nodes: Integers) -> tuple[Floats, Floats]:
+        below, above = np.divmod(places[chosen, nodes], counting.MOST_VALUES)
+        return few.values[slots[chosen], below], few.values[slots[chosen], above]
 
     frontier.over_columns(len(columns), scan_some)
     return BestCuts(columns, gains, sides, neighbours)

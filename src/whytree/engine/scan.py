@@ -6,13 +6,14 @@ the best gain, the entry just below its cut, and the side of the missing values 
 
 import numpy as np
 
-from whytree.data.raw import Floats, Integers
+from whytree.data.raw import Floats, Integers, Positions
 from whytree.engine.scoring import ENTROPY, GINI, SQUARED_ERROR
+from whytree.engine.search import Sides
 from whytree.engine.sorting import MISSING_RANK, POSITION_BITS
 from whytree.kernels import kernel, subroutine
 
 _FIRST_MISSING = MISSING_RANK << 32
-_FEW_ROWS = 96  # in a smaller node, bounding blocks costs more than it saves
+_FEW_ROWS = 200  # in a smaller node, bounding blocks costs more than it saves
 _SMALLEST_BLOCK = 16
 _WEIGHT, _SUM, _SPREAD, _GAIN = range(4)
 
@@ -80,22 +81,41 @@ def _ceiling(
 
 @kernel
 def scan_sums(
-    criterion: int, entries: Integers, columns: Integers, starts: Integers, targets: Floats, weights: Floats,
+    criterion: int, entries: Integers, runs: Integers, starts: Integers, targets: Floats, weights: Floats,
     node_weight: Floats, node_total: Floats, centres: Floats, min_rows: int, min_weight: float, tolerance: Floats,
-    ignore_missing: bool, table: Floats, best: Floats, places: Integers, missing_below: Integers,
+    ignore_missing: bool, table: Floats, best: Floats, places: Positions, missing_below: Sides,
 ) -> None:  # fmt: skip
     """For a numeric target or two classes, where a side is known by its weight and one sum.
 
     A first pass sums blocks of entries. The second looks row by row only into blocks that could hold the best cut.
     """
+    plain = criterion != ENTROPY and not len(weights) and min_weight <= min_rows
     blocks = np.empty((starts[-1] // _SMALLEST_BLOCK + 2, 4))
-    for place in range(len(columns)):
-        run = entries[columns[place]]
+    for place in range(len(runs)):
+        run = entries[runs[place]]
         for node in range(len(starts) - 1):
             start, end, centre, slack = starts[node], starts[node + 1], centres[node], tolerance[node]
+            best[place, node] = -np.inf
             if run[start] >> 32 == run[end - 1] >> 32:
                 continue
             all_weight, all_total = node_weight[node], node_total[node]
+            if plain and end - start < _FEW_ROWS and run[end - 1] < _FIRST_MISSING:
+                # Most of a deep tree's nodes are small, and there a mispredicted branch costs more than a division.
+                mean, scale = centre + all_total / all_weight, (2.0 if criterion == GINI else 1.0) * all_weight
+                lost = (centre - mean) + all_total / all_weight  # in rounding that mean
+                top, top_place, bar, weight, excess = -np.inf, -1, -np.inf, 0.0, 0.0
+                for turn in range(np.uint64(start), np.uint64(end - min_rows)):
+                    entry = run[turn]
+                    weight += 1.0
+                    excess += (targets[np.uint64(entry & POSITION_BITS)] - mean) - lost
+                    gain = excess * excess * (scale / (weight * (all_weight - weight)))
+                    allowed = (run[turn + np.uint64(1)] > entry | POSITION_BITS) & (weight >= min_rows)
+                    gain = gain if allowed else -np.inf
+                    better = gain > bar
+                    top, top_place = (gain, np.int64(turn)) if better else (top, top_place)
+                    bar = max(bar, gain + slack)
+                best[place, node], places[place, node], missing_below[place, node] = top, top_place, -1
+                continue
             boundary = -1 if criterion == SQUARED_ERROR else end - np.int64(all_total)
             known = end
             while run[known - 1] >= _FIRST_MISSING:
@@ -167,9 +187,9 @@ def _merit(criterion: int, weight: int, terms: float, table: Floats) -> float:
 
 @kernel
 def scan_classes(
-    criterion: int, entries: Integers, columns: Integers, starts: Integers, labels: Integers, weights: Integers,
+    criterion: int, entries: Integers, runs: Integers, starts: Integers, labels: Integers, weights: Integers,
     counts: Floats, min_rows: int, min_weight: float, tolerance: Floats, ignore_missing: bool, table: Floats,
-    best: Floats, places: Integers, missing_below: Integers,
+    best: Floats, places: Positions, missing_below: Sides,
 ) -> None:  # fmt: skip
     """For any number of classes and whole weights. A row changes one class's term, so its cost is the same for all."""
     n_classes = counts.shape[1]
@@ -179,8 +199,9 @@ def scan_classes(
         for label in range(n_classes):
             present[n_present] = label
             n_present += counts[node, label] > 0
-        for place in range(len(columns)):
-            run, start, end = entries[columns[place]], starts[node], starts[node + 1]
+        for place in range(len(runs)):
+            run, start, end = entries[runs[place]], starts[node], starts[node + 1]
+            best[place, node] = -np.inf
             if run[start] >> 32 == run[end - 1] >> 32:
                 continue
             for index in range(n_present):
@@ -191,7 +212,7 @@ def scan_classes(
                 if ignore_missing:
                     totals[labels[run[known] & POSITION_BITS]] -= weights[run[known] & POSITION_BITS]
             end = known if ignore_missing else end
-            all_weight, all_terms = 0, 0.0
+            all_weight, all_terms = np.int64(0), 0.0
             for index in range(n_present):
                 all_weight += totals[present[index]]
                 all_terms += _term(criterion, totals[present[index]], table)
@@ -201,7 +222,7 @@ def scan_classes(
                 first, last = start + min_rows - 1 - shift, min(end - min_rows - shift, known - below)
                 for index in range(n_present):
                     left[present[index]] = 0
-                weight, left_terms, right_terms = 0, 0.0, all_terms
+                weight, left_terms, right_terms = np.int64(0), 0.0, all_terms
                 for turn in range(start - shift, last):
                     entry = run[np.uint64(turn if turn >= start else turn - start + end)]  # missing values go first
                     position = np.uint64(entry & POSITION_BITS)

@@ -6,7 +6,7 @@ candidate replaces an earlier one only if it gains more by over the node's toler
 
 import numpy as np
 
-from whytree.data.raw import Floats, Integers
+from whytree.data.raw import Flags, Floats, Integers
 from whytree.kernels import kernel, subroutine
 
 GINI, ENTROPY, SQUARED_ERROR, SAMPLE_VARIANCE, POISSON, ABSOLUTE_ERROR = range(6)
@@ -14,6 +14,8 @@ GINI, ENTROPY, SQUARED_ERROR, SAMPLE_VARIANCE, POISSON, ABSOLUTE_ERROR = range(6
 EXACT_LEVELS = 12  # up to this many levels at a node, every subset can be tried
 ORDERING_CLASSES = 8  # past that, the levels are put in order by the share of each of the heaviest classes
 REFINING_PASSES = 10
+
+_ZERO = np.int64(0)  # a plain 0 is a type of its own to Numba, and would compile each subroutine twice
 
 
 @subroutine
@@ -71,16 +73,16 @@ def _score_prefixes(
 
     Each side is summed from its own end, so that neither is a difference of large numbers.
     """
-    side = np.int64(0)
+    side = _ZERO
     _clear(work, side)
-    count = 0
+    count = _ZERO
     for index in range(size - 1, -1, -1):
         gains[index] = -_cost(criterion, work, side, count, min_rows, min_weight)
         _add(work, side, sums, order[index], 1.0)
         count += n_rows[order[index]]
-    parent = _cost(criterion, work, side, count, side, 0.0)
+    parent = _cost(criterion, work, side, count, _ZERO, 0.0)
     _clear(work, side)
-    count = 0
+    count = _ZERO
     for index in range(size):
         _add(work, side, sums, order[index], 1.0)
         count += n_rows[order[index]]
@@ -93,7 +95,7 @@ def costs(criterion: int, n_rows: Integers, sums: Floats) -> Floats:
     """The cost of each row of `sums`."""
     found = np.empty(len(sums))
     for row in range(len(sums)):
-        found[row] = _cost(criterion, sums, row, n_rows[row], np.int64(0), 0.0)
+        found[row] = _cost(criterion, sums, row, n_rows[row], _ZERO, 0.0)
     return found
 
 
@@ -136,16 +138,15 @@ def pick_cuts(starts: Integers, gains: Floats, tolerance: Floats) -> tuple[Float
 def score_levels(criterion: int, starts: Integers, n_rows: Integers, sums: Floats) -> Floats:
     """The gain of giving each cell of a group a branch of its own; minus infinity if it has fewer than two."""
     gains, work = np.empty(len(starts) - 1), np.empty((1, sums.shape[1]))
-    zero = np.int64(0)
     for group in range(len(gains)):
-        _clear(work, zero)
-        remainder, count = 0.0, 0
+        _clear(work, _ZERO)
+        remainder, count = 0.0, _ZERO
         for cell in range(starts[group], starts[group + 1]):
-            remainder += _cost(criterion, sums, cell, n_rows[cell], zero, 0.0)
-            _add(work, zero, sums, cell, 1.0)
+            remainder += _cost(criterion, sums, cell, n_rows[cell], _ZERO, 0.0)
+            _add(work, _ZERO, sums, cell, 1.0)
             count += n_rows[cell]
         several = starts[group + 1] - starts[group] > 1
-        gains[group] = _cost(criterion, work, zero, count, zero, 0.0) - remainder if several else -np.inf
+        gains[group] = _cost(criterion, work, _ZERO, count, _ZERO, 0.0) - remainder if several else -np.inf
     return gains
 
 
@@ -168,126 +169,113 @@ def _sort_cells(order: Integers, size: int, keys: Floats) -> None:
         gap //= 3
 
 
-@subroutine
-def _try_all_subsets(
-    criterion: int, n_rows: Integers, sums: Floats, first: int, size: int, min_rows: int, min_weight: float,
-    tolerance: float, work: Floats, counts: Integers, sides: Integers,
-) -> float:  # fmt: skip
-    """Row m of `work` gets the sums of the cells whose bits are set in m."""
-    zero = np.int64(0)
-    _clear(work, zero)
-    counts[0] = 0
-    for bit in range(size):
-        for rest in range(1 << bit):
-            for index in range(work.shape[1]):
-                work[rest | 1 << bit, index] = work[rest, index] + sums[first + bit, index]
-            counts[rest | 1 << bit] = counts[rest] + n_rows[first + bit]
-    whole = (1 << size) - 1
-    parent = _cost(criterion, work, whole, counts[whole], zero, 0.0)
-    best, chosen = -np.inf, 0
-    for subset in range(1, whole, 2):
-        gain = parent - _cost(criterion, work, subset, counts[subset], min_rows, min_weight)
-        gain -= _cost(criterion, work, whole ^ subset, counts[whole ^ subset], min_rows, min_weight)
-        if gain > best + tolerance:
-            best, chosen = gain, subset
-    for bit in range(size):
-        sides[first + bit] = 1 - (chosen >> bit & 1)
-    return best
+@kernel
+def order_levels(
+    criterion: int, starts: Integers, n_rows: Integers, sums: Floats, min_rows: int, min_weight: float,
+    tolerance: Floats, best: Floats, sides: Integers, exact: Flags,
+) -> None:  # fmt: skip
+    """Put each group's cells in order and find the best cut: its gain, each cell's side, and whether none is better.
 
-
-@subroutine
-def _move_single_levels(
-    criterion: int, n_rows: Integers, sums: Floats, first: int, size: int, min_rows: int, min_weight: float,
-    tolerance: float, work: Floats, counts: Integers, sides: Integers,
-) -> float:  # fmt: skip
-    """Move levels across one at a time while that helps, and return what it gained."""
-    for side in range(2):
-        _clear(work, side)
-        counts[side] = 0
-    for cell in range(first, first + size):
-        _add(work, sides[cell], sums, cell, 1.0)
-        counts[sides[cell]] += n_rows[cell]
-    start = 0.0
-    for side in range(2):
-        start += _cost(criterion, work, side, counts[side], min_rows, min_weight)
-    cost = start
-    for _ in range(REFINING_PASSES):
-        before = cost
+    With two classes or a numeric target, the best of all divisions is a cut in the order of the levels' means
+    (Breiman et al. 1984, theorem 4.5), unless a limit on size forbids that cut. With more classes, a group that is
+    small enough to search in full is left for that.
+    """
+    order, keys, found = np.empty(len(sums), np.int64), np.empty(len(sums)), np.empty(len(sums))
+    work, totals = np.empty((1, sums.shape[1])), np.empty((1, sums.shape[1]))
+    for group in range(len(best)):
+        first, size, slack = starts[group], starts[group + 1] - starts[group], tolerance[group % len(tolerance)]
+        exact[group] = size < 2
+        if size < 2:
+            continue
+        _clear(totals, _ZERO)
         for cell in range(first, first + size):
-            for _attempt in range(2):  # the second moves it back
-                old, new = sides[cell], 1 - sides[cell]
-                _add(work, old, sums, cell, -1.0)
-                _add(work, new, sums, cell, 1.0)
-                counts[old], counts[new], sides[cell] = counts[old] - n_rows[cell], counts[new] + n_rows[cell], new
-                moved = _cost(criterion, work, old, counts[old], min_rows, min_weight)
-                moved += _cost(criterion, work, new, counts[new], min_rows, min_weight)
-                if moved < cost - tolerance:
-                    cost = moved
-                    break
-        if cost == before:
-            break
-    return start - cost
+            _add(totals, _ZERO, sums, cell, 1.0)
+        n_classes = 0
+        for label in range(sums.shape[1] if criterion <= ENTROPY else 0):
+            n_classes += totals[0, label] > 0
+        one_order = exact[group] = n_classes <= 2 or size == 2
+        for _ in range(1 if one_order else min(n_classes, ORDERING_CLASSES) if size > EXACT_LEVELS else 0):
+            by = 1
+            if criterion <= ENTROPY:
+                for label in range(sums.shape[1]):
+                    by = label if totals[0, label] > totals[0, by] else by
+                totals[0, by] = -1.0
+            for index in range(size):
+                order[index] = first + index
+                keys[first + index] = sums[first + index, by] / _weight(criterion, sums, first + index)
+            _sort_cells(order, size, keys)
+            _score_prefixes(criterion, n_rows, sums, order, size, min_rows, min_weight, work, found)
+            last = -1
+            for index in range(size - 1):
+                exact[group] &= found[index] > -np.inf
+                if found[index] > best[group] + slack:
+                    best[group], last = found[index], index
+            for index in range(size if last >= 0 else 0):
+                sides[order[index]] = index > last
+        if one_order and not exact[group] and criterion != POISSON:  # would a forbidden cut have been the best?
+            _score_prefixes(criterion, n_rows, sums, order, size, _ZERO + 1, 0.0, work, found)
+            exact[group] = True
+            for index in range(size - 1):
+                exact[group] &= found[index] <= best[group] + slack
 
 
 @kernel
-def score_subsets(
+def try_all_subsets(
     criterion: int, starts: Integers, n_rows: Integers, sums: Floats, min_rows: int, min_weight: float,
-    tolerance: Floats, ordering_only: bool, work: Floats, best: Floats, sides: Integers,
+    tolerance: Floats, groups: Integers, work: Floats, best: Floats, sides: Integers,
 ) -> None:  # fmt: skip
-    """Each group's best division in two: its gain, and the side of each cell. The first cell is on side 0.
+    """Row m of `work` gets the sums of the cells whose bits are set in m, so it needs a row for each subset."""
+    counts = np.empty(len(work), np.int64)
+    for group in groups:
+        first, size = starts[group], starts[group + 1] - starts[group]
+        _clear(work, _ZERO)
+        counts[0] = 0
+        for bit in range(size):
+            for rest in range(1 << bit):
+                for index in range(work.shape[1]):
+                    work[rest | 1 << bit, index] = work[rest, index] + sums[first + bit, index]
+                counts[rest | 1 << bit] = counts[rest] + n_rows[first + bit]
+        whole = (1 << size) - 1
+        parent = _cost(criterion, work, whole, counts[whole], _ZERO, 0.0)
+        best[group], chosen = -np.inf, 0
+        for subset in range(1, whole, 2):
+            gain = parent - _cost(criterion, work, subset, counts[subset], min_rows, min_weight)
+            gain -= _cost(criterion, work, whole ^ subset, counts[whole ^ subset], min_rows, min_weight)
+            if gain > best[group] + tolerance[group % len(tolerance)]:
+                best[group], chosen = gain, subset
+        for bit in range(size):
+            sides[first + bit] = 1 - (chosen >> bit & 1)
 
-    With two classes or a numeric target, the best division is a cut in the order of the levels' means (Breiman et al.
-    1984, theorem 4.5), unless a limit on size forbids that cut. `ordering_only` looks no further even then.
-    `work` needs a row for each subset of the largest group that has at most EXACT_LEVELS cells.
-    """
-    order, keys, found = np.empty(len(sums), np.int64), np.empty(len(sums)), np.empty(len(sums))
-    counts, totals = np.empty(len(work), np.int64), np.empty((1, sums.shape[1]))
-    zero = np.int64(0)
-    for group in range(len(best)):
-        first, size, slack = starts[group], starts[group + 1] - starts[group], tolerance[group % len(tolerance)]
-        if size < 2:
-            continue
-        _clear(totals, zero)
-        for cell in range(first, first + size):
-            _add(totals, zero, sums, cell, 1.0)
-        n_present = 0
-        for label in range(sums.shape[1] if criterion <= ENTROPY else 0):
-            n_present += totals[0, label] > 0
-        solved, gain = False, -np.inf
-        if n_present <= 2 or size > EXACT_LEVELS:
-            solved = n_present <= 2
-            for _ in range(1 if solved else min(n_present, ORDERING_CLASSES)):
-                by = 1
-                if criterion <= ENTROPY:
-                    for label in range(sums.shape[1]):
-                        by = label if totals[0, label] > totals[0, by] else by
-                    totals[0, by] = -1.0
-                for index in range(size):
-                    order[index] = first + index
-                    keys[first + index] = sums[first + index, by] / _weight(criterion, sums, first + index)
-                _sort_cells(order, size, keys)
-                _score_prefixes(criterion, n_rows, sums, order, size, min_rows, min_weight, work, found)
-                last = -1
-                for index in range(size - 1):
-                    solved &= ordering_only or found[index] > -np.inf
-                    if found[index] > gain + slack:
-                        gain, last = found[index], index
-                for index in range(size if last >= 0 else 0):
-                    sides[order[index]] = index > last
-            if not solved and n_present <= 2 and criterion != POISSON:
-                # A forbidden cut matters only if it would have been the best.
-                _score_prefixes(criterion, n_rows, sums, order, size, zero + 1, 0.0, work, found)
-                solved = True
-                for index in range(size - 1):
-                    solved &= found[index] <= gain + slack
-        if not solved and size <= EXACT_LEVELS:
-            gain = _try_all_subsets(
-                criterion, n_rows, sums, first, size, min_rows, min_weight, slack, work, counts, sides
-            )
-        elif not solved and gain > -np.inf and criterion != POISSON:
-            gain += _move_single_levels(
-                criterion, n_rows, sums, first, size, min_rows, min_weight, slack, work, counts, sides
-            )
-        best[group] = gain
-        for cell in range(first + size - 1, first - 1, -1):
-            sides[cell] ^= sides[first]
+
+@kernel
+def move_single_levels(
+    criterion: int, starts: Integers, n_rows: Integers, sums: Floats, min_rows: int, min_weight: float,
+    tolerance: Floats, groups: Integers, best: Floats, sides: Integers,
+) -> None:  # fmt: skip
+    """Improve each of these groups' divisions by moving levels across, one at a time, while that helps."""
+    work, counts = np.empty((2, sums.shape[1])), np.empty(2, np.int64)
+    for group in groups:
+        cost = 0.0
+        for side in range(2):
+            _clear(work, side)
+            counts[side] = 0
+            for cell in range(starts[group], starts[group + 1]):
+                _add(work, side, sums, cell, 1.0 * (sides[cell] == side))
+                counts[side] += n_rows[cell] * (sides[cell] == side)
+            cost += _cost(criterion, work, side, counts[side], min_rows, min_weight)
+        for _ in range(REFINING_PASSES):
+            before = cost
+            for cell in range(starts[group], starts[group + 1]):
+                for _attempt in range(2):  # the second moves it back
+                    old, new = sides[cell], 1 - sides[cell]
+                    _add(work, old, sums, cell, -1.0)
+                    _add(work, new, sums, cell, 1.0)
+                    counts[old], counts[new], sides[cell] = counts[old] - n_rows[cell], counts[new] + n_rows[cell], new
+                    moved = _cost(criterion, work, old, counts[old], min_rows, min_weight)
+                    moved += _cost(criterion, work, new, counts[new], min_rows, min_weight)
+                    if moved < cost - tolerance[group % len(tolerance)]:
+                        cost = moved
+                        break
+            best[group] += before - cost
+            if cost == before:
+                break

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from whytree.data import limits
 from whytree.data.raw import Flags, Floats, Integers
@@ -15,6 +16,8 @@ from whytree.kernels import kernel
 from whytree.tree.nodes import STAY
 from whytree.tree.routes import Routes
 
+Sides = NDArray[np.signedinteger]  # 1 where missing values go below a cut, 0 where above, -1 where there are none
+
 CRITERIA = {
     "gini": scoring.GINI,
     "entropy": scoring.ENTROPY,
@@ -23,6 +26,7 @@ CRITERIA = {
     "poisson": scoring.POISSON,
     "absolute_error": scoring.ABSOLUTE_ERROR,
 }
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])  # those that a float holds exactly
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Terms:
     min_rows: int = 1
     min_weight: float = 0.0
     ignore_missing: bool = False  # score a column on the rows that have it, instead of finding a side for the rest
-    ordering_only: bool = False  # see `scoring.score_subsets`
+    ordering_only: bool = False  # for two classes or a number, look no further than `scoring.order_levels`
 
     @property
     def code(self) -> int:
@@ -64,7 +68,7 @@ class Search(Protocol):
 class BestCuts:
     columns: Integers
     gains: Floats
-    missing_below: Integers  # 1 if missing values go below the cut, 0 if above, -1 if there are none
+    missing_below: Sides
     # The values on either side of the cuts at (places, nodes). The upper is NaN if it is the missing values.
     neighbours: Callable[[Integers, Integers], tuple[Floats, Floats]]
 
@@ -97,8 +101,10 @@ class BestSubsets:
         last = self.starts[groups + 1] - 1
         has_missing = np.isnan(self.values[last])
         cells, starts = runs(self.starts[groups], last + 1 - has_missing)
-        missing = np.where(has_missing, self.sides[last], STAY)
-        return Routes.of_levels(self.columns[places], starts, self.values[cells], self.sides[cells], 2, missing)
+        first_side = self.sides[self.starts[groups]]  # the first level present leads to branch 0
+        missing = np.where(has_missing, self.sides[last] ^ first_side, STAY)
+        branches = self.sides[cells] ^ np.repeat(first_side, starts[1:] - starts[:-1])
+        return Routes.of_levels(self.columns[places], starts, self.values[cells], branches, 2, missing)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,15 +158,26 @@ def best_cuts(tally: Tally, terms: Terms, gains: Floats | None = None) -> BestCu
 def best_subsets(tally: Tally, terms: Terms) -> BestSubsets:
     """Missing values count as one more level."""
     tally = tally.known() if terms.ignore_missing else tally
-    sizes = np.diff(tally.starts)
-    work = np.empty((1 << sizes[sizes <= scoring.EXACT_LEVELS].max(initial=1), tally.sums.shape[1]))
-    best, sides = np.full(len(sizes), -np.inf), np.zeros(len(tally.values), np.int64)
-    rules = terms.min_rows, terms.min_weight, terms.tolerance, terms.ordering_only
-    scoring.score_subsets(terms.code, tally.starts, tally.n_rows, tally.sums, *rules, work, best, sides)
+    n_groups = len(tally.starts) - 1
+    best, sides, exact = np.full(n_groups, -np.inf), np.zeros(len(tally.values), np.int64), np.empty(n_groups, bool)
+    problem = terms.code, tally.starts, tally.n_rows, tally.sums, terms.min_rows, terms.min_weight, terms.tolerance
+    scoring.order_levels(*problem, best, sides, exact)
+    if not exact.all() and not (terms.ordering_only and (terms.code > scoring.ENTROPY or tally.sums.shape[1] <= 2)):
+        sizes = np.diff(tally.starts)
+        small = np.flatnonzero(~exact & (sizes <= scoring.EXACT_LEVELS))
+        if len(small):
+            work = np.empty((1 << sizes[small].max(), tally.sums.shape[1]))
+            scoring.try_all_subsets(*problem, small, work, best, sides)
+        # Poisson's cost hangs on whether a sum is exactly zero, which adding and taking away would blur.
+        large = np.flatnonzero(~exact & (sizes > scoring.EXACT_LEVELS) & (best > -np.inf))
+        if len(large) and terms.code != scoring.POISSON:
+            scoring.move_single_levels(*problem, large, best, sides)
     return BestSubsets(tally.columns, best.reshape(-1, tally.n_nodes), tally.starts, tally.values, sides)
 
 
 def gather_gains(searches: list[Search], n_columns: int, n_nodes: int) -> Floats:
+    if len(searches) == 1 and len(searches[0].columns) == n_columns:
+        return searches[0].gains
     gains = np.full((n_columns, n_nodes), -np.inf)
     for search in searches:
         gains[search.columns] = search.gains
@@ -190,8 +207,9 @@ def midpoints(below: Floats, above: Floats) -> tuple[Floats, Floats]:
         low, high = below[index], above[index]
         cut = low / 2 + high / 2
         places = 14 - np.floor(np.log10(max(abs(low), abs(high))))
-        if 0 <= places <= 22:  # these powers of ten are exact
-            tidy = np.rint(cut * 10.0**places) / 10.0**places + 0.0
+        if 0 <= places < len(_POWERS_OF_TEN):
+            scale = _POWERS_OF_TEN[int(places)]
+            tidy = np.rint(cut * scale) / scale + 0.0
             cut = tidy if abs(tidy - cut) < (high - low) / 8 else cut
         cuts[index] = np.inf if np.isnan(high) else cut if low <= cut < high else low
         margins[index] = 0.0 if np.isnan(high) else min(cuts[index] - low, high - cuts[index])

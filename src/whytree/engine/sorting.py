@@ -21,38 +21,40 @@ _ROWS_AT_ONCE = 512  # a block of a row-major table that stays in cache while it
 _SHORT_RUN = 64
 
 
-def sort_columns(table: Table, rows: Positions, threads: Threads) -> Integers:
-    """The entries of each column, for the table rows that stand at positions 0, 1, ...
+def sort_columns(table: Table, columns: Integers, rows: Positions, threads: Threads) -> Integers:
+    """The entries of these columns, for the table rows that stand at positions 0, 1, ...
 
     NumPy sorts plain integers several times faster than it finds an order. So the position replaces the last bits
     of each value, and the few values that differ only in those bits are put right afterwards.
     """
     cells, row_step, column_step = table.cells
-    n_rows, n_columns = len(rows), table.values.shape[1]
+    n_rows, n_columns = len(rows), len(columns)
+    entries, offsets = np.empty((n_columns, n_rows), np.int64), columns * column_step
+    if not n_columns:
+        return entries
     position_of = np.full(len(table), -1, np.int32)
     position_of[rows] = np.arange(n_rows, dtype=np.int32)
     ascending = np.flatnonzero(position_of >= 0)
-    entries = np.empty((n_columns, n_rows), np.int64)
     mask = (1 << n_rows.bit_length()) - 1
     worthwhile = entries.size > THREADED_CELLS
 
     def pack(begin: int, end: int) -> Integers:
         found = np.zeros((2, n_columns), np.int64)
-        _pack(cells.view(np.int64), row_step, column_step, ascending, position_of, mask, begin, end, entries, found)
+        _pack(cells.view(np.int64), row_step, offsets, ascending, position_of, mask, begin, end, entries, found)
         return found
 
     lost_bits, infinite = np.max(threads.over(n_rows, pack, worthwhile), axis=0) > 0
     if infinite.any():
-        raise refuse_infinite(table, int(infinite.argmax()))
+        raise refuse_infinite(table, int(columns[infinite.argmax()]))
 
     def sort(begin: int, end: int) -> None:
         step = max(1, THREADED_CELLS // n_rows)  # rank a long column while it is still in cache
         for first in range(begin, end, step):
             last = min(first + step, end)
             entries[first:last].sort(axis=1)
-            ranked = _rank(cells, row_step, column_step, rows, mask, lost_bits, first, last, entries)
+            ranked = _rank(cells, row_step, offsets, rows, mask, lost_bits, first, last, entries)
             for column in first + np.flatnonzero(~ranked):
-                entries[column] = _sort_plainly(table.values[rows, column])
+                entries[column] = _sort_plainly(table.values[rows, columns[column]])
 
     threads.over(n_columns, sort, worthwhile)
     return entries
@@ -67,17 +69,17 @@ def _sort_plainly(values: Floats) -> Integers:
 
 @kernel
 def _pack(
-    bits: Integers, row_step: int, column_step: int, ascending: Integers, position_of: Positions, mask: int,
+    bits: Integers, row_step: int, offsets: Integers, ascending: Integers, position_of: Positions, mask: int,
     begin: int, end: int, entries: Integers, found: Integers,
 ) -> None:  # fmt: skip
     """Turn floats into integers of the same order, and note for each column any lost bits and any infinity."""
     for block in range(begin, end, _ROWS_AT_ONCE):
         for column in range(len(entries)):
             lost, infinite = 0, 0
-            out = entries[column]
+            out, offset = entries[column], offsets[column]
             for index in range(np.uint64(block), np.uint64(min(block + _ROWS_AT_ONCE, end))):
                 row = ascending[index]
-                value = bits[np.uint64(row * row_step + column * column_step)]
+                value = bits[np.uint64(row * row_step + offset)]
                 magnitude = value & _MAGNITUDE
                 key = -magnitude if value < 0 else magnitude
                 key = _MAGNITUDE & ~mask if magnitude > _INFINITY else key
@@ -90,7 +92,7 @@ def _pack(
 
 @kernel
 def _rank(
-    cells: Floats, row_step: int, column_step: int, rows: Positions, mask: int, lost_bits: Flags, begin: int, end: int,
+    cells: Floats, row_step: int, offsets: Integers, rows: Positions, mask: int, lost_bits: Flags, begin: int, end: int,
     entries: Integers,
 ) -> Flags:  # fmt: skip
     """Replace sorted keys by ranks. Gives up on a column with a long run of values that differ only in lost bits."""
@@ -99,7 +101,7 @@ def _rank(
     n_rows = entries.shape[1]
     for column in range(begin, end):
         ranked[column - begin] = True
-        run, offset = entries[column], column * column_step
+        run, offset = entries[column], offsets[column]
         rank, start = 0, 0
         while start < n_rows:
             key, stop = run[np.uint64(start)] & ~mask, start + 1

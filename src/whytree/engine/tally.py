@@ -1,5 +1,6 @@
 """Count tables: what algorithms choose splits from. They add up over parts of a table, so Dask can supply them too."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,6 +26,17 @@ class Tally:
     n_rows: Integers
     sums: Floats
 
+    @classmethod
+    def join(cls, tallies: Sequence["Tally"]) -> "Tally":
+        """One tally from those of several runs of columns at the same nodes."""
+        offsets = np.cumsum([0, *(len(tally.values) for tally in tallies)])
+        starts = [tally.starts[:-1] + offset for tally, offset in zip(tallies, offsets, strict=False)]
+        columns, values, n_rows, sums = (
+            np.concatenate([getattr(tally, name) for tally in tallies])
+            for name in ("columns", "values", "n_rows", "sums")
+        )
+        return cls(columns, tallies[0].n_nodes, np.concatenate([*starts, offsets[-1:]]), values, n_rows, sums)
+
     def group(self, place: int, node: int) -> slice:
         """The cells of `columns[place]` at a node."""
         group = place * self.n_nodes + node
@@ -49,12 +61,12 @@ def runs(starts: Integers, ends: Integers) -> tuple[Integers, Integers]:
 
 
 @kernel
-def count_cells(entries: Integers, columns: Integers, starts: Integers, first_node: int, n_nodes: int) -> Integers:
+def count_cells(entries: Integers, which_runs: Integers, starts: Integers, first_node: int, n_nodes: int) -> Integers:
     """The `starts` of a tally."""
-    cell_starts = np.empty(len(columns) * n_nodes + 1, np.int64)
+    cell_starts = np.empty(len(which_runs) * n_nodes + 1, np.int64)
     cell_starts[0] = n_cells = 0
-    for place in range(len(columns)):
-        run = entries[columns[place]]
+    for place in range(len(which_runs)):
+        run = entries[which_runs[place]]
         for node in range(n_nodes):
             n_cells += 1
             for index in range(np.uint64(starts[first_node + node] + 1), np.uint64(starts[first_node + node + 1])):
@@ -65,14 +77,14 @@ def count_cells(entries: Integers, columns: Integers, starts: Integers, first_no
 
 @kernel
 def fill_cells(
-    cells: Floats, row_step: int, column_step: int, entries: Integers, columns: Integers, starts: Integers,
-    first_node: int, n_nodes: int, rows: Positions, targets: Floats, weights: Floats, centres: Floats,
-    values: Floats, n_rows: Integers, sums: Floats,
+    cells: Floats, row_step: int, column_step: int, entries: Integers, which_runs: Integers, columns: Integers,
+    starts: Integers, first_node: int, n_nodes: int, rows: Positions, targets: Floats, weights: Floats,
+    centres: Floats, values: Floats, n_rows: Integers, sums: Floats,
 ) -> None:  # fmt: skip
     """Fill a tally whose sums are zero. `centres` is empty for classes."""
     cell, one = np.uint64(0), np.uint64(1)
     for place in range(len(columns)):
-        run, offset = entries[columns[place]], columns[place] * column_step
+        run, offset = entries[which_runs[place]], columns[place] * column_step
         for node in range(first_node, first_node + n_nodes):
             index, end = np.uint64(starts[node]), np.uint64(starts[node + 1])
             while index < end:

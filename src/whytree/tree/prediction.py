@@ -9,6 +9,7 @@ from whytree.data.raw import Floats, Integers
 from whytree.data.table import Table
 from whytree.threads import Threads
 from whytree.tree import routing
+from whytree.tree.hops import hop_down
 from whytree.tree.nodes import SHARE
 from whytree.tree.tree import Tree
 
@@ -31,12 +32,14 @@ class Ends:
 def descend(tree: Tree, table: Table, n_threads: int = 1) -> Integers:
     """The node where each row stops moving whole: a leaf, or a node that keeps it or shares it out."""
     reached = np.empty(len(table), np.int64)
-    arguments = (*table.cells, *tree.routes.arrays, tree.first_child, *tree.hops)
-    if len(table) < 2 * ROWS_FOR_A_THREAD:
-        routing.descend(*arguments, 0, len(table), reached)
-        return reached
-    with Threads(min(n_threads, len(table) // ROWS_FOR_A_THREAD)) as threads:
-        threads.over(len(table), lambda begin, end: routing.descend(*arguments, begin, end, reached))
+
+    def move(begin: int, end: int) -> None:
+        hop_down(*table.cells, *tree.hops.arrays, begin, end, reached)
+        if not tree.hops.complete and not tree.is_leaf.take(reached[begin:end]).all():
+            routing.step_down(*table.cells, *tree.routes.arrays, tree.first_child, begin, end, reached)
+
+    with Threads(max(1, min(n_threads, len(table) // ROWS_FOR_A_THREAD))) as threads:
+        threads.over(len(table), move)
     return reached
 
 

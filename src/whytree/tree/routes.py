@@ -164,18 +164,6 @@ class Routes:
         nodes[which] = (0, 0, 0, STAY)
         return replace(self, nodes=nodes)
 
-    def plain_cuts(self, first_child: Integers) -> tuple[Integers, Floats]:
-        """The nodes with one cut, two branches in order and no surrogate, in the form that routes fastest."""
-        hop, cuts = np.full((len(self), 3), -1), np.zeros(len(self))
-        nodes = np.flatnonzero((self.nodes[:, LAST_SPLIT] - self.nodes[:, FIRST_SPLIT] == 1) & (self.n_branches == 2))
-        kind, column, first, last = self.splits[self.nodes[nodes, FIRST_SPLIT]].T
-        plain = ((kind == CUTS) | (kind == STRICT_CUTS)) & (last - first == 2) & (self.missing[nodes] >= 0)
-        plain[plain] = self.branches[first[plain]] < self.branches[first[plain] + 1]
-        nodes, cut = nodes[plain], self.keys[first[plain]]
-        hop[nodes] = np.column_stack([column[plain], first_child[nodes], self.missing[nodes]])
-        cuts[nodes] = np.where(kind[plain] == STRICT_CUTS, np.nextafter(cut, -np.inf), cut)
-        return hop, cuts
-
     def question(self, node: int) -> Question | None:
         first, last, n_branches, missing = self.nodes[node].tolist()
         if not n_branches:

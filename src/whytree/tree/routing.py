@@ -15,10 +15,6 @@ KIND, COLUMN, FIRST_KEY, LAST_KEY = range(4)
 CUTS, STRICT_CUTS, LEVELS, LINEAR = range(4)
 UNPLACED = -3  # apart from SHARE and STAY
 
-# A node of the plain form, which is one cut and two branches; `hop` holds the rest of what such a node needs.
-HOP_COLUMN, HOP_CHILD, HOP_MISSING = range(3)
-BLOCK = 128  # rows that move down together, so that their loads overlap
-
 
 @subroutine
 def _linear_branch(cells: Floats, at: int, column_step: int, keys: Floats, first: int, last: int, n: int) -> int:
@@ -99,48 +95,19 @@ def place_the_rest(
 
 
 @kernel
-def descend(
+def step_down(
     cells: Floats, row_step: int, column_step: int, nodes: Integers, splits: Integers, keys: Floats,
-    branches: Integers, first_child: Integers, hop: Integers, hop_cut: Floats, begin: int, end: int, reached: Integers,
+    branches: Integers, first_child: Integers, begin: int, end: int, reached: Integers,
 ) -> None:  # fmt: skip
-    """Move each row down until it is at a leaf, stays, or is to be shared out."""
-    moving = np.empty(BLOCK, np.int64)
-    waiting = np.empty(BLOCK, np.int64)
-    for block in range(begin, end, BLOCK):
-        n_waiting = min(BLOCK, end - block)
-        for index in range(n_waiting):
-            waiting[index] = block + index
-            reached[block + index] = 0
-        while n_waiting:
-            # One general step for the rows at other nodes, then branch-free steps while the nodes are plain.
-            n_moving = 0
-            for index in range(n_waiting):
-                row = waiting[index]
-                node = reached[row]
-                while hop[node, HOP_COLUMN] < 0 and nodes[node, N_BRANCHES]:
-                    branch, _ = _choose_branch(cells, row * row_step, column_step, nodes, splits, keys, branches, node)
-                    if branch < 0:
-                        break
-                    node = first_child[node] + branch
-                reached[row] = node
-                moving[n_moving] = row
-                n_moving += hop[node, HOP_COLUMN] >= 0
-            n_waiting = n_moving
-            for index in range(n_moving):
-                waiting[index] = moving[index]
-            while n_moving:
-                kept = np.uint64(0)
-                for turn in range(np.uint64(n_moving)):
-                    mover = np.uint64(moving[turn])
-                    here = np.uint64(reached[mover])
-                    value = cells[np.uint64(np.int64(mover) * row_step + hop[here, HOP_COLUMN] * column_step)]
-                    child = hop[here, HOP_CHILD] + (
-                        (value > hop_cut[here]) | (np.isnan(value) & hop[here, HOP_MISSING])
-                    )
-                    reached[mover] = child
-                    moving[kept] = mover
-                    kept += np.uint64(hop[np.uint64(child), HOP_COLUMN] >= 0)
-                n_moving = int(kept)
+    """Move each row on from where it has `reached`, until it is at a leaf, stays, or is to be shared out."""
+    for row in range(begin, end):
+        node = reached[row]
+        while nodes[node, N_BRANCHES]:
+            branch, _ = _choose_branch(cells, row * row_step, column_step, nodes, splits, keys, branches, node)
+            if branch < 0:
+                break
+            node = first_child[node] + branch
+        reached[row] = node
 
 
 @kernel

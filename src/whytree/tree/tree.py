@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from whytree.data.raw import Floats, Integers
 from whytree.tree.decision import Decision
+from whytree.tree.hops import Hops, find_hops
 from whytree.tree.nodes import SHARE, LinearSplit, Node, Rival, Stop
 from whytree.tree.routes import ADJUSTED, Routes
 from whytree.tree.routing import COLUMN, FIRST_SPLIT, KIND, LAST_SPLIT, LINEAR
@@ -200,6 +201,5 @@ class Tree:
         return cls(routes, rival_columns=rival_columns, rival_scores=rival_scores, **arrays, **settings)
 
     @cached_property
-    def hops(self) -> tuple[Integers, Floats]:
-        """The plain nodes, as `descend` takes them: a column (-1 if the node is not plain), a child and a cut."""
-        return self.routes.plain_cuts(self.first_child)
+    def hops(self) -> Hops:
+        return find_hops(self.routes, self.first_child)

@@ -1,0 +1,151 @@
+"""The columns of a frontier in memory. Each is either sorted, and moved with the rows, or few-valued and counted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from whytree.data import limits
+from whytree.data.raw import Floats, Integers, Positions
+from whytree.data.table import Table
+from whytree.engine import counting, partition
+from whytree.engine.counting import FewValued, find_few_valued
+from whytree.engine.frontier import Result
+from whytree.engine.sorting import THREADED_CELLS, sort_columns
+from whytree.engine.tally import Tally, count_cells, fill_cells
+from whytree.threads import Threads
+from whytree.tree.routes import Routes
+from whytree.tree.routing import COLUMN, FIRST_SPLIT, KIND, LINEAR, place_the_rest
+
+
+@dataclass(frozen=True, eq=False)
+class WeightFacts:
+    """What is so of the weights at every level, and lets a scan go faster."""
+
+    all_ones: bool = False
+    whole_total: int = 0  # their sum if they are whole and small, or else 0
+
+    @classmethod
+    def of(cls, weights: Floats) -> "WeightFacts":
+        if weights.min() == weights.max() == 1:
+            return cls(True, len(weights))
+        whole = weights.sum() <= 8 * len(weights) and (weights == np.floor(weights)).all()
+        return cls(False, int(weights.sum()) if whole else 0)
+
+    @cached_property
+    def x_log_x(self) -> Floats:
+        """n·log₂ n for every count that can occur; empty unless the weights are whole."""
+        counts = np.arange(self.whole_total + bool(self.whole_total), dtype=np.float64)
+        return counts * np.log2(np.maximum(counts, 1))
+
+
+@dataclass(eq=False)
+class Rows:
+    """The rows of some nodes. Node i has the positions from `starts[i]` up to `starts[i + 1]`."""
+
+    starts: Integers
+    rows: Positions  # of the table
+    targets: Floats
+    weights: Floats
+    facts: WeightFacts
+
+    def positions(self, node: int) -> slice:
+        return slice(int(self.starts[node]), int(self.starts[node + 1]))
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    table: Table
+    threads: Threads
+    few: FewValued | None
+    runs: Integers  # for each column of the table, its row of `entries`, or -1 if it is few-valued
+    entries: Integers  # see `sorting`; each node's are at its positions
+
+    @classmethod
+    def prepare(cls, table: Table, rows: Positions, threads: Threads, sort_all: bool) -> "Columns":
+        few = None if sort_all else find_few_valued(table)
+        runs = np.arange(len(table.schema.columns))
+        to_sort = runs if few is None else runs[few.slots < 0]
+        if few is not None:
+            runs = np.where(few.slots < 0, np.cumsum(few.slots < 0) - 1, -1)
+        return cls(table, threads, few, runs, sort_columns(table, to_sort, rows, threads))
+
+    def in_threads(self, n_columns: int, n_rows: int, work: Callable[[int, int], Result]) -> list[Result]:
+        return self.threads.over(n_columns, work, n_columns * n_rows > THREADED_CELLS)
+
+    def most_cells(self, columns: Integers, n_rows: int, n_nodes: int) -> Integers:
+        """How large each column's tally can be."""
+        n_levels = self.table.schema.n_levels[columns]
+        n_values = np.where(n_levels > 0, n_levels + 1, n_rows)
+        if self.few is not None:
+            n_values = np.where(self.runs[columns] < 0, self.few.n_values[self.few.slots[columns]], n_values)
+        return np.minimum(n_values * n_nodes, n_rows)
+
+    def tally(self, columns: Integers, rows: Rows, nodes: range, centres: Floats, width: int) -> Tally:
+        """`centres` is empty for classes."""
+        counted = self.runs[columns] < 0
+        edges = [0, *(1 + np.flatnonzero(counted[1:] != counted[:-1])).tolist(), len(columns)]
+        if len(edges) > 2:
+            return Tally.join([self.tally(columns[a:b], rows, nodes, centres, width) for a, b in pairwise(edges)])
+        which = rows.starts, nodes.start, len(nodes)
+        figures = rows.rows, rows.targets, rows.weights, centres
+        if self.few is None or not counted.any():
+            runs = self.runs[columns]
+            tally = _blank_tally(columns, len(nodes), count_cells(self.entries, runs, *which), width)
+            cells = tally.values, tally.n_rows, tally.sums
+            fill_cells(*self.table.cells, self.entries, runs, columns, *which, *figures, *cells)
+            return tally
+        slots, sizes = self.few.slots[columns], np.diff(rows.starts[nodes.start : nodes.stop + 1])
+        starts = np.zeros(len(columns) * len(nodes) + 1, np.int64)
+        np.cumsum(np.minimum(self.few.n_values[slots, None], sizes), out=starts[1:])
+        room = _blank_tally(columns, len(nodes), starts, width)
+        counts = self.few.scratch(slots, width)
+        counting.fill_tally(
+            *self.few.arrays, slots, *which, *figures, counts, starts, room.values, room.n_rows, room.sums
+        )
+        used = slice(int(starts[-1]))
+        return Tally(columns, len(nodes), starts, room.values[used], room.n_rows[used], room.sums[used])
+
+    def place(self, routes: Routes, rows: Rows) -> tuple[Positions, Floats]:
+        """Each row's branch (or SHARE or STAY), and the weight at each node that its main split could not place."""
+        taken, missing_weight = np.empty(len(rows.rows), np.int32), np.zeros(len(routes))
+        arguments = (*self.table.cells, *routes.arrays, rows.starts, rows.rows)
+        unplaced = partition.place_by_order(*arguments, self.entries, self.runs, taken)
+        if self.few is not None:
+            inner = np.flatnonzero(routes.n_branches)
+            splits = routes.splits[routes.nodes[inner, FIRST_SPLIT]]
+            nodes = inner[(self.runs[splits[:, COLUMN]] < 0) & (splits[:, KIND] != LINEAR)]
+            codes = *self.few.arrays, self.few.slots
+            unplaced |= counting.place_by_code(*codes, *routes.arrays, nodes, rows.starts, rows.rows, taken)
+        if unplaced:
+            place_the_rest(*arguments, rows.weights, taken, missing_weight)
+        return taken, missing_weight
+
+    def moved(self, moves: Positions, copies: Positions, new_starts: Integers) -> "Columns":
+        """A copy with the entries at their new positions: see `partition.move_rows`."""
+        entries = np.empty((len(self.entries), new_starts[-1]), np.int64)
+        if len(entries):
+            node_of = np.repeat(np.arange(len(new_starts) - 1, dtype=np.int32), np.diff(new_starts))
+            arguments = moves, copies, node_of, new_starts, entries
+            self.in_threads(
+                len(entries), len(moves), lambda *some: partition.move_entries(self.entries, *some, *arguments)
+            )
+        return replace(self, entries=entries)
+
+    def move_two_ways(self, starts: Integers, bounds: Integers, moves: Positions, largest_child: int) -> None:
+        """The same in place, when no node has more than two children and no row is shared."""
+
+        def move(begin: int, end: int) -> None:
+            spare = np.empty(largest_child + 1, np.int64)
+            partition.move_entries_two_ways(self.entries, begin, end, starts, bounds, moves, spare)
+
+        self.in_threads(len(self.entries), len(moves), move)
+
+
+def _blank_tally(columns: Integers, n_nodes: int, starts: Integers, width: int) -> Tally:
+    n_cells = int(starts[-1])
+    remedy = "Leave out columns that identify rows, or use a regressor if the target is a quantity."
+    limits.check_limit(n_cells * width, limits.MAX_COUNTS, "Values times classes come to {} counts", remedy)
+    return Tally(columns, n_nodes, starts, np.empty(n_cells), np.empty(n_cells, np.int64), np.zeros((n_cells, width)))
