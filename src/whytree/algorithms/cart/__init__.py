@@ -86,6 +86,8 @@ def _root(settings: CARTSettings, data: Source, run: Run) -> Frontier:
             raise DataError("Some value(s) of y are negative, which is not allowed for Poisson regression.")
         if rows.weights.any() and not rows.targets @ rows.weights > 0:
             raise DataError("Sum of y is not positive, which is necessary for Poisson regression.")
+    if settings.max_surrogates is not None:
+        return in_memory(data, "max_surrogates").root(run, sort_all=True)
     return data.root(run)
 
 
