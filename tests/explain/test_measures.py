@@ -34,7 +34,7 @@ def test_textbook_values_from_counts():
 
 def test_a_missing_value_is_handled_as_in_quinlans_example():
     X, y = textbook("tennis")
-    outlook = X["outlook"].mask(X.index == 11)
+    outlook = X["outlook"].mask(X.index == X.index[X["outlook"] == "overcast"][0])
     assert information_gain(outlook, y) == pytest.approx(0.199, abs=5e-4)
     assert split_information(outlook) == pytest.approx(1.809, abs=5e-4)
     assert gain_ratio(outlook, y) == pytest.approx(0.110, abs=5e-4)

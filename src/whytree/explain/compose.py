@@ -128,7 +128,7 @@ def _result(narrator: Narrator, member: Tree | RuleSet) -> Section:
         names = model.target.class_names
         rows = [
             [
-                number + 1,
+                number,
                 rule_text(rule.conditions, model.schema, MAX_LEVELS_NAMED),
                 Count(rule.cover),
                 names[rule.label],

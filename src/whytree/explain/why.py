@@ -102,7 +102,7 @@ def _rule_lines(model: Model, ruleset: RuleSet, row: Table) -> list[str]:
         if unknown
     ]
     votes = np.zeros(len(ruleset.counts))
-    for number, rule in enumerate(ruleset.rules, 1):
+    for number, rule in enumerate(ruleset.rules):
         if rule.matches(row)[0]:
             votes[rule.label] += rule.vote
             lines.append(

@@ -1,0 +1,100 @@
+"""How a categorical column's levels were divided in two."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from whytree.algorithms.teaching.cuts import gain_columns, side_columns
+from whytree.algorithms.teaching.node_work import NodeWork, Offer
+from whytree.algorithms.teaching.tables import MAX_LEVELS_NAMED, candidate_grid, cell, class_cells, largest
+from whytree.data.raw import Flags, Floats
+from whytree.engine import scoring
+from whytree.engine.steps import Count, Grid, Step, say
+from whytree.tree.words import levels_text
+
+FEW_LEVELS = 4  # students list every subset of these
+
+
+def subset_steps(work: NodeWork, offer: Offer) -> list[Step]:
+    tally, n_levels = offer.tally, len(offer.tally.values)
+    if n_levels == 2:
+        return []
+    steps: list[Step] = [_level_grid(work, offer)]
+    if np.isnan(tally.values[-1]):
+        steps.append(say("Missing counts as one more level."))
+    if work.terms.criterion == "absolute_error":
+        return [*steps, say("The levels are put in order of their medians, and the best cut in that order is taken.")]
+
+    target = work.frontier.target
+    classes = np.flatnonzero(tally.sums.sum(axis=0) > 0)
+    in_order = not target.n_classes or len(classes) <= 2
+    must_be_in_order = work.terms.ordering_only or n_levels > scoring.EXACT_LEVELS
+    if in_order and (n_levels > FEW_LEVELS or must_be_in_order):
+        # As in the engine: by the share of the heaviest class, or by the mean.
+        by = int(tally.sums.sum(axis=0).argmax()) if target.n_classes else 1
+        order = np.argsort(tally.sums[:, by] / _weights(work, tally.sums), kind="stable")
+        places = np.argsort(order)
+        n_below = np.flatnonzero(np.diff(offer.branches[order]))
+        if len(n_below) == 1:
+            measure = f"share of {target.class_names[by]}" if target.n_classes else "mean"
+            template = (
+                "The {n_levels} levels are put in order of their {measure}, and only the cuts in that order are tried."
+            )
+            steps.append(say(template, n_levels=n_levels, measure=measure))
+            firsts = np.cumsum(tally.n_rows[order])[:-1], np.cumsum(tally.sums[order], axis=0)[:-1]
+            return steps + _candidates(work, offer, *firsts, lambda at: places <= at, int(n_below[0]))
+    if n_levels > scoring.EXACT_LEVELS:
+        template = (
+            "There are too many ways to divide {n_levels} levels to try them all. The best cut in a few orders of the "
+            "levels was improved by moving one level at a time, which may miss the best division."
+        )
+        return [*steps, say(template, n_levels=n_levels)]
+    subsets = (np.arange(1, 2**n_levels - 1, 2)[:, None] >> np.arange(n_levels) & 1).astype(bool)
+    best = int((subsets == (offer.branches == offer.branches[0])).all(axis=1).argmax())
+    steps.append(say("{n_levels} levels can be divided in {n_ways} ways.", n_levels=n_levels, n_ways=len(subsets)))
+    return steps + _candidates(work, offer, subsets @ tally.n_rows, subsets @ tally.sums, subsets.__getitem__, best)
+
+
+def _weights(work: NodeWork, sums: Floats) -> Floats:
+    return sums.sum(axis=1) if work.frontier.target.n_classes else sums[:, 0]
+
+
+def _level_grid(work: NodeWork, offer: Offer) -> Grid:
+    tally, about, n_levels = offer.tally, work.frontier.schema.columns[offer.column], len(offer.tally.values)
+    if not work.frontier.target.n_classes:
+        levels = work.groups(offer.column, tally, np.arange(n_levels), n_levels)
+        return work.numeric_grid("level", lambda at: cell(about, tally.values[at]), levels)
+    weights = _weights(work, tally.sums)
+    shown = largest(weights, work.recorder.max_rows)
+    headers, counts = class_cells(work.frontier.target, tally.sums[shown])
+    rows = [[cell(about, tally.values[at]), Count(weights[at]), *its] for at, its in zip(shown, counts, strict=True)]
+    return Grid("", ["level", "rows", *headers], rows, n_left_out=n_levels - len(shown))
+
+
+def _candidates(
+    work: NodeWork, offer: Offer, n_rows: np.ndarray, sums: Floats, members: Callable[[int], Flags], best: int
+) -> list[Step]:
+    """`n_rows` and `sums` are those of each candidate's subset, and `members` marks its cells."""
+    tally, terms, about = offer.tally, work.terms, work.frontier.schema.columns[offer.column]
+    all_rows, all_sums = tally.n_rows.sum(keepdims=True), tally.sums.sum(axis=0, keepdims=True)
+    gains = np.repeat(scoring.costs(terms.code, all_rows, all_sums), len(sums))
+    for side_rows, side_sums in ((n_rows, sums), (all_rows - n_rows, all_sums - sums)):
+        is_enough = (side_rows >= terms.min_rows) & (_weights(work, side_sums) >= terms.min_weight)
+        gains -= np.where(is_enough, scoring.costs(terms.code, side_rows, side_sums), np.inf)
+    allowed = np.flatnonzero(gains > -np.inf)
+    scores, winner = work.per_row(gains[allowed]), int(np.searchsorted(allowed, best))
+
+    def subset(at: int) -> str:
+        values = tally.values[members(allowed[at])]
+        codes = values[~np.isnan(values)].astype(int).tolist()
+        texts = [levels_text(about, codes, MAX_LEVELS_NAMED)] if codes else []
+        return " or ".join(texts + ["missing"] * (len(codes) < len(values)))
+
+    sides = side_columns(work, tally.sums, ("inside", "outside"), lambda at: members(allowed[at]))
+    columns = {"subset": subset} | sides | gain_columns(work, scores)
+    steps: list[Step] = [candidate_grid(columns, scores, winner, work.recorder.max_thresholds, "subsets")]
+    if n_barred := len(gains) - len(allowed):
+        steps.append(say("Not listed: {n_barred} that would leave too little on one side.", n_barred=n_barred))
+    if (n_tied := int((np.abs(gains - gains[best]) <= work.tolerance).sum())) > 1:
+        steps.append(say("{n_tied} subsets tie for the best gain; on a tie, the first one tried wins.", n_tied=n_tied))
+    return steps
