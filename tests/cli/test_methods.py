@@ -22,8 +22,8 @@ def table(whytree):
 @pytest.mark.parametrize(
     ("flags", "estimator"),
     [
-        ("", lambda: library.CARTClassifier(prune="cv")),
-        ("--max-leaves 3", lambda: library.CARTClassifier(prune="cv", max_leaf_nodes=3)),
+        ("", lambda: library.CARTClassifier(prune="cv", cv_rule=0.5)),
+        ("--max-leaves 3", lambda: library.CARTClassifier(prune="cv", cv_rule=0.5, max_leaf_nodes=3)),
         ("--prune none", lambda: library.CARTClassifier()),
         ("--cp 0.02", lambda: library.CARTClassifier(cp=0.02)),
         ("--rpart", lambda: library.CARTClassifier.rpart()),
@@ -63,3 +63,9 @@ def test_a_cost_names_classes_that_hold_colons(whytree):
 )
 def test_a_flag_that_does_not_apply_is_refused(whytree, flags, message):
     assert message in whytree("fit", "tennis.csv", "--target", "play", *flags.split(), status=2).err
+
+
+def test_a_small_table_pruned_to_its_root_says_how_to_see_splits(whytree):
+    done = whytree("fit", "tennis.csv", "--target", "play")
+    assert "1 leaf" in done.out and "--prune none" in done.err
+    assert "--prune none" not in whytree("fit", "tennis.csv", "--target", "play", "--prune", "none").err

@@ -1,5 +1,7 @@
 """The command line. Each command is a module, imported only when it is run."""
 
+import atexit
+import gc
 from collections.abc import Sequence
 
 from cyclopts import App, Parameter
@@ -35,4 +37,9 @@ def build_app() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
+    if arguments is None:
+        # The process is ours. A short command spends most of its time importing, and a good part of that in the
+        # garbage collector, which finds nothing there and looks once more on the way out.
+        gc.set_threshold(500_000)
+        atexit.register(gc.freeze)
     return run(lambda: build_app()(arguments, print_error=False, exit_on_error=False))

@@ -70,6 +70,8 @@ def fit(
         say(f"Wrote the report to {report}.")
     see_all = f"See all with: whytree show {out} --full" if out else "Save with --out to see all with whytree show."
     emit(f"{summary(model)}\n{top_of_model(model, see_all)}")
+    if is_default(method) and method.prune is None and model.n_leaves == 1 and training.y.nunique() > 1:
+        say("To see the splits of a small table all the same, pass --prune none, or --textbook for a course's tree.")
     n_folds = _DEFAULT_FOLDS * is_default(method) if folds is None else folds
     if n_folds and len(training.y) > 1:
         emit(_estimate(estimator, training, n_folds))
