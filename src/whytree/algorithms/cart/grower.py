@@ -63,7 +63,8 @@ class Grower:
     def tree(self, root: Frontier, part: float | None = None, recorder: Recorder | None = None) -> Tree:
         settings, is_fold = self.settings, part is not None
         bound = RiskBound(self._alpha(part), self._risk_of) if settings.cp and not self.needs_rows else None
-        cart = CART(settings, root, int(root.totals.n_rows[0]) if is_fold else self.data.n_rows, self.seed, bound)
+        n_rows = int(root.totals.n_rows[0]) if is_fold else self.data.n_rows
+        cart = CART(settings, root, n_rows, self.seed, bound, recorder)
         learner: Learner = cart
         if self.as_rpart or settings.max_surrogates is not None:
             factors = self.stakes.altered_factors if self.stakes else None

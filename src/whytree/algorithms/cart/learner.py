@@ -13,6 +13,7 @@ from whytree.algorithms.cart.settings import CARTSettings
 from whytree.data.raw import Flags, Floats, Integers
 from whytree.engine.frontier import Choice, Frontier, Totals, rank_columns, stops
 from whytree.engine.memory import MemoryFrontier
+from whytree.engine.recorder import Recorder
 from whytree.engine.search import Search, Terms, gather_gains, gather_routes
 from whytree.engine.steps import Step
 from whytree.tree.nodes import Stop
@@ -33,8 +34,15 @@ class CART:
     score_name = "gain"
 
     def __init__(
-        self, settings: CARTSettings, root: Frontier, n_rows: int, seed: int | None, bound: RiskBound | None = None
+        self,
+        settings: CARTSettings,
+        root: Frontier,
+        n_rows: int,
+        seed: int | None,
+        bound: RiskBound | None = None,
+        recorder: Recorder | None = None,
     ) -> None:
+        self.recorder = recorder
         self.impurity_name = "entropy" if settings.criterion == "log_loss" else settings.criterion
         whole_weight = float(root.totals.weight[0])
         self.min_leaf_rows = _rows(settings.min_samples_leaf, n_rows)
@@ -91,7 +99,8 @@ class CART:
     def describe(self, frontier: MemoryFrontier, choice: Choice, node: int) -> Sequence[Step]:
         from whytree.algorithms.teaching.cart import node_steps
 
-        return node_steps(frontier, choice, node, self.working)
+        assert self.recorder is not None
+        return node_steps(frontier, choice, node, self.working, self.recorder)
 
 
 def _rows(limit: int | float, n_rows: int) -> int:

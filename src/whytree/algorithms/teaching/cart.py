@@ -49,10 +49,8 @@ PRUNING = (
 )
 
 
-def node_steps(
-    frontier: MemoryFrontier, choice: Choice, node: int, working: Working, recorder: Recorder | None = None
-) -> list[Step]:
-    work = NodeWork(frontier, node, working.terms, working.searches, working.gains, recorder or Recorder())
+def node_steps(frontier: MemoryFrontier, choice: Choice, node: int, working: Working, recorder: Recorder) -> list[Step]:
+    work = NodeWork(frontier, node, working.terms, working.searches, working.gains, recorder)
 
     def work_out(offer: Offer) -> list[Step]:
         is_nominal = frontier.schema.columns[offer.column].kind == "category"

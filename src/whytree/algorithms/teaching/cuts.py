@@ -89,7 +89,7 @@ def gain_columns(work: NodeWork, gains: Floats) -> dict[str, Any]:
 def side_columns(
     work: NodeWork, sums: Floats, names: tuple[str, str], first_side: Callable[[int], Any]
 ) -> dict[str, Any]:
-    """Columns of a table of two-way splits: what each side holds. `first_side` gives a candidate's cells on that side."""
+    """Table columns for what each side of a two-way split holds. `first_side` gives a candidate's cells there."""
     target, whole = work.frontier.target, sums.sum(axis=0)
     classes = np.flatnonzero(whole > 0) if target.n_classes else np.empty(0, np.intp)
     centre = work.frontier.totals.mean[work.node] * work.terms.centred
