@@ -31,29 +31,32 @@ class CrossValidation:
     """Every row's prediction by a model that did not learn from it. Classes go by their numbers."""
 
     target: Target
+    rows: Integers  # that were tested; some splitters test a row more than once
     actual: Floats
     weights: Floats
     predicted: Floats
     trivial: Floats  # the commonest class, or the mean, of the same training rows
     n_folds: int
-    n_leaves: float  # these three are means over the folds
+    n_leaves: float  # these two are means over the folds
     depth: float
-    fit_seconds: float
+    fit_seconds: float  # the median, since the first fit also loads or compiles the kernels
+    notes: tuple[str, ...]  # of the last fold's model
 
     @property
     def score(self) -> Score:
-        return score(self.target, self.actual, self.predicted, self.weights)
+        return score(self.target, self.actual, self.predicted, self.weights, self.rows)
 
     @property
     def baseline(self) -> Score:
-        return score(self.target, self.actual, self.trivial, self.weights)
+        return score(self.target, self.actual, self.trivial, self.weights, self.rows)
 
 
-def score(target: Target, actual: Floats, predicted: Floats, weights: Floats) -> Score:
+def score(target: Target, actual: Floats, predicted: Floats, weights: Floats, rows: Integers) -> Score:
     per_row = actual == predicted if target.n_classes else (actual - predicted) ** 2
     parts = weights / weights.sum()
     mean = float(parts @ per_row)
-    error = mean * float(np.linalg.norm(parts * (per_row / mean - 1))) if mean else 0.0
+    # Summed by row first: testing a row again is no new evidence.
+    error = mean * float(np.linalg.norm(np.bincount(rows, parts * (per_row / mean - 1)))) if mean else 0.0
     if target.n_classes:
         return Score("accuracy", mean, error)
     return Score("RMSE", mean**0.5, error / (2 * mean**0.5) if mean else 0.0)
@@ -94,7 +97,8 @@ def cross_validate(
         after_fold()
     rows = np.concatenate(tested)
     answers = np.concatenate(predicted).astype(np.float64), np.concatenate(trivial)
-    n_leaves, depth, seconds = np.mean(sizes, axis=0).tolist()
+    n_leaves, depths, times = np.array(sizes).T
+    typical = float(n_leaves.mean()), float(depths.mean()), float(np.median(times))
     return CrossValidation(
-        data.target, data.targets[rows], data.weights[rows], *answers, len(sizes), n_leaves, depth, seconds
+        data.target, rows, data.targets[rows], data.weights[rows], *answers, len(sizes), *typical, model.origin.notes
     )
