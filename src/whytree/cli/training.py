@@ -20,12 +20,12 @@ from whytree.data.raw import Floats
 from whytree.data.schema import Column, level_text
 from whytree.errors import DataError, ParameterError, WhytreeWarning
 from whytree.estimators.registry import Task
+from whytree.estimators.tasks import look_like_classes
 from whytree.tree.grid import text_grid
 from whytree.tree.model import FileHabits, Model
 from whytree.tree.words import number_text, printable
 
 _MOST_COLUMNS_SHOWN = 40
-_MOST_WHOLE_CLASSES = 10
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|key|no\.?|nr\.?|number|#))$|[a-z]I[dD]$|^(?i:id|unnamed)[\W_]|번호$")
 
 
@@ -183,13 +183,12 @@ def _settle_task(y: pd.Series, asked: Task | None, only: Task | None) -> tuple[T
     n_values, subject = y.nunique(), f"Target {shown(y.name)}"
     is_number = y.dtype.kind in "iuf"
     is_whole = is_number and bool(((y % 1 == 0) & (y.abs() < 2**63)).all())
-    are_few = n_values <= 2 or (n_values <= _MOST_WHOLE_CLASSES and 2 * n_values <= len(y))
     task: Task
     if asked:
         task, reason = asked, ""
     elif not is_number:
         task, reason = "classification", " (guessed, as it does not hold numbers)"
-    elif is_whole and (are_few or only == "classification"):
+    elif is_whole and (only == "classification" or look_like_classes(y.to_numpy(np.float64))):
         task = "classification"
         reason = " (guessed, as it holds a few whole numbers; pass --task regression for a quantity)"
         reason = " (this algorithm only classifies)" if only else reason

@@ -44,7 +44,7 @@ def values(frame):
         (["−7.5", "(2)", "3-", "+4", "１２"], [-7.5, -2, -3, 4, 12]),
         (["3e-9", "1.6E+308", ".5", "5."], [3e-9, 1.6e308, 0.5, 5]),
         (["1,5E-03", "2"], [0.0015, 2]),
-        (["1", "?", "NA", "N/A", "n/a", "", "NaN", "null", "#N/A", "-"], [1, *[None] * 9]),
+        (["1", "?", "NA", "N/A", "n/a", "", "NaN", "null", "#N/A", "#DIV/0!", "-"], [1, *[None] * 10]),
         (["9007199254740993", "1"], [9007199254740993, 1]),
         (["true", "True", "TRUE", "false", "NA"], [True, True, True, False, None]),
     ],
@@ -148,7 +148,7 @@ def test_an_ambiguous_date_names_the_option(read):
     ("cells", "message"),
     [
         (["1", "2", "oops", "4"], r"""numbers but for "oops" \(line 4\).*missing=\['oops'\]"""),
-        (["1", "2", "#DIV/0!"], "#DIV/0!"),
+        (["1", "2", "pending"], "pending"),
         (["1", "2", "None"], "None"),
         (["kg", "1", "2"], r"skip_line=\[2\]"),
         (["1.5", "2.5", "3,5"], r'both "1.5" \(line 2\) and "3,5" \(line 4\)'),

@@ -157,3 +157,11 @@ def test_a_folder_without_parquet_is_refused(tmp_path):
     (tmp_path / "a.csv").write_text("a,b\n1,2\n")
     with pytest.raises(DataError, match="folder"):
         read_table(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [(["51.695", "1.234"], [51695, 1234]), (["51.695", "1.200"], [51695, 1200])]
+)
+def test_a_text_cell_is_read_under_the_decimal_mark_of_its_workbook(read, typed, meant):
+    rows = [["typed", "stored", "rate"], *zip(typed, [51.695, 1.234], ["0,5", "2,25"], strict=True)]
+    assert listed(read(workbook(data=rows))) == {"typed": meant, "stored": [51.695, 1.234], "rate": [0.5, 2.25]}

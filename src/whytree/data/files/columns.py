@@ -17,7 +17,10 @@ from whytree.data.raw import Floats
 from whytree.errors import DataError
 
 # These mean missing among numbers, dates and booleans. Among labels they are labels: NA may be North America.
-MARKERS = ("?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n", "-", "--", "–", "—", ".")
+MARKERS = (
+    *("?", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "\\n", "-", "--", "–", "—", "."),
+    *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),  # a spreadsheet's errors
+)
 
 _SAMPLE = 200
 

@@ -35,6 +35,8 @@ def read_excel(data: bytes, options: ReadOptions, remarks: Remarks) -> Cells:
         # Text keeps codes such as 007, but rounds numbers to nine places, so the cells are fetched in both forms.
         texts = [pc.fill_null(column, "") for column in sheet.to_arrow().columns]
         numbers = _load(workbook, sheet.name, "float").to_arrow().columns
+        if any(_may_group_thousands(column) for column in texts):
+            numbers = _only_stored_numbers(numbers, _load(workbook, sheet.name, "boolean").to_arrow().columns)
     except DataError:
         raise
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
@@ -108,6 +110,17 @@ def _choose_sheet(workbook: Any, options: ReadOptions, remarks: Remarks) -> Any:
             f"choose one with {options.spell('sheet', others[0])}."
         )
     return chosen
+
+
+def _may_group_thousands(texts: Array) -> bool:
+    """Whether every number with a point is like 51.695, which as typed text may mean 51,695."""
+    pointed = texts.filter(pa.array(matches(texts, r"-?\d+\.\d+")))
+    return bool(len(pointed) and matches(pointed, r"-?[1-9]\d{0,2}\.\d{3}").all())
+
+
+def _only_stored_numbers(numbers: list[Array], truths: list[Array]) -> list[Array]:
+    """Asked for numbers, the library parses text too. Asked for booleans, it answers only for stored numbers."""
+    return [pc.if_else(truth.is_null(), None, number) for number, truth in zip(numbers, truths, strict=True)]
 
 
 def _join(texts: Array, numbers: Array, decimal: str | None) -> Array:
