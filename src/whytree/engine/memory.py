@@ -53,14 +53,19 @@ class TrainingSet:
 
         Either that or `sort_all` gives sorted entries to the few-valued columns too.
         """
+        rows = self.rows_in_order(by_target)
+        columns = Columns.prepare(self.table, rows, run.threads, sort_all or by_target)
+        return MemoryFrontier.of_one_node(self, columns, rows, self.weights.take(rows), depth=0)
+
+    def rows_in_order(self, by_target: bool = False) -> Positions:
+        """The rows of a root."""
         rows = np.flatnonzero(self.weights > 0).astype(np.int32)
         if not len(rows):
             raise DataError("Every row has a weight of zero. At least one weight must be above zero.")
         if self.target.n_classes or by_target:
             keys = self.targets.astype(np.int16) if self.target.n_classes else self.targets  # 16 bits sort by counting
             rows = rows[np.argsort(keys.take(rows), kind="stable")]
-        columns = Columns.prepare(self.table, rows, run.threads, sort_all or by_target)
-        return MemoryFrontier.of_one_node(self, columns, rows, self.weights.take(rows), depth=0)
+        return rows
 
 
 def in_memory(source: object, what: str) -> TrainingSet:

@@ -35,6 +35,7 @@ class Recorder:
     max_thresholds: int = 20  # how many of a column's candidate splits to list
     max_columns: int = 10  # how many columns to work through; the others are only ranked
     shows_impurity: bool = True  # an algorithm that makes no use of a node's impurity turns this off
+    tells_missing: bool = True  # so does one that places training rows with gaps otherwise than it predicts them
 
     notes: defaultdict[int, NodeNotes] = field(default_factory=lambda: defaultdict(NodeNotes), init=False)
     before: list[Section] = field(default_factory=list, init=False)  # general steps from before the tree was grown
