@@ -20,6 +20,7 @@ def explain(
     roles: Roles,
     method: Method = METHOD,
     node: Annotated[tuple[str, ...], Parameter(group=OUTPUT, metavar="N")] = (),
+    to_depth: Annotated[int | None, Parameter(group=OUTPUT, metavar="N")] = None,
     full: Annotated[bool, Parameter(group=OUTPUT)] = False,
     decimals: Annotated[int, Parameter(group=OUTPUT, metavar="N")] = 3,
     tree: Annotated[int, Parameter(group=OUTPUT, metavar="N")] = 0,
@@ -34,6 +35,8 @@ def explain(
     node
         A node to explain, by the number that fit prints, or the word all. Repeat it for several. By default, all of
         them for a small table, and the top of the tree for a big one.
+    to_depth
+        Explain the nodes down to this depth; 0 is the root alone. Unlike --max-depth, it leaves the tree as it is.
     full
         List every row, column and threshold, however many there are.
     decimals
@@ -58,6 +61,6 @@ def explain(
     with showing_progress("Growing"):
         estimator.fit(*table)
     with showing_progress("Explaining"):
-        lesson = estimator.explain(*table, node=nodes, full=full, decimals=decimals, tree=tree)
+        lesson = estimator.explain(*table, node=nodes, max_depth=to_depth, full=full, decimals=decimals, tree=tree)
     form = format or _SUFFIXES.get(out.suffix.lower() if out else "", "text")
     emit(getattr(lesson, f"to_{form}")(), out)

@@ -184,6 +184,7 @@ class Grid:
     rows: Sequence[Sequence[Value]]
     marked: Sequence[int] = ()  # the positions of the rows that won
     n_left_out: int = 0  # rows that are not listed
+    ranked_by: int | None = None  # the column that decided, which gets more digits if a near miss would look a tie
 
 
 @dataclass(frozen=True)

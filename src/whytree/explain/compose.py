@@ -60,11 +60,8 @@ def compose_lesson(
     assert grown is not None, "an algorithm that makes rules must note the tree that they came from"
     narrator = Narrator(model, table, targets, recorder, grown, final, uncut)
     nodes = tuple(narrator.tell(each) for each in _nodes_to_tell(narrator, scope))
-    introduction = [*_introduction(narrator, tree), *_left_out(narrator, scope, nodes)]
-    ending: list[Step] = []
-    if scope.nodes is None:
-        introduction += recorder.before
-        ending += [*recorder.after, _result(narrator, member)]
+    introduction = [*_introduction(narrator, tree), *_left_out(narrator, scope, nodes), *recorder.before]
+    ending = [*recorder.after, _result(narrator, member)] if scope.nodes is None else []
     return Lesson(
         title=f"How {model.origin.algorithm} grew the tree for {model.target.name}",
         algorithm=model.origin.algorithm,

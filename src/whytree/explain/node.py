@@ -18,7 +18,15 @@ from whytree.tree.conditions import branch_conditions, path_conditions
 from whytree.tree.model import Model
 from whytree.tree.nodes import SHARE, STAY, Stop
 from whytree.tree.tree import Tree
-from whytree.tree.words import STOP_REASONS, condition_text, counts_text, question_text, rows_text, rule_text
+from whytree.tree.words import (
+    STOP_REASONS,
+    condition_text,
+    count_text,
+    counts_text,
+    question_text,
+    rows_text,
+    rule_text,
+)
 
 MAX_COLUMNS_LISTED = 8
 MAX_CLASSES_NAMED = 30
@@ -160,7 +168,10 @@ class Narrator:
         weight = float(grown.missing_weight[node])
         if question is None or not weight:
             return []
-        facts = {"rows": rows_text(weight), "column": question_text(grown, node, schema)}
+        lacking = (
+            rows_text(weight) if grown.weight[node] == grown.n_rows[node] else f"rows of weight {count_text(weight)}"
+        )
+        facts = {"rows": lacking, "column": question_text(grown, node, schema)}
         texts = split_texts(question.split, question.n_branches, schema)
         if question.missing == SHARE:
             fate = "shared among the branches, in proportion to the rows that have a value"
@@ -194,7 +205,7 @@ class Narrator:
             return []
         steps: list[Step] = []
         final_path, weight = self.path_text(final, number), float(final.weight[number])
-        if final_path != path or not math.isclose(weight, self.grown.weight[node]):
+        if final_path != path or final.n_rows[number] != self.grown.n_rows[node]:
             template = (
                 "Pruning moved this node or changed its rows. In the final tree it has {rows}, and its path is {path}."
             )

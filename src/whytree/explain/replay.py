@@ -18,7 +18,8 @@ def check_replay(fitted: Model, replayed: Model) -> None:
     if difference:
         raise DataError(
             f"This table does not grow the tree that was fitted: {difference}. A lesson repeats the fit, so pass the "
-            "same X, y and sample_weight as to fit. To see how new rows are predicted, use why(X)."
+            "same X, y and sample_weight as to fit, and leave the parameters as they were. "
+            "To see how new rows are predicted, use why(X)."
         )
 
 

@@ -1,7 +1,7 @@
 """How values are rounded and written. Every format shows the same digits."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 
 import numpy as np
@@ -12,6 +12,7 @@ from whytree.tree.words import count_text, printable, share_text
 
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 ROUNDING_ERROR = 1e-13
+MAX_EXTRA_DECIMALS = 5
 
 
 @dataclass(frozen=True)
@@ -90,9 +91,25 @@ class Style:
         return sentence.template.format_map({name: self.value(value) for name, value in sentence.values.items()})
 
     def cells(self, grid: Grid) -> list[list[str]]:
+        finer = self._telling_apart(grid)
         return [
-            [f"[{self.value(cell)}]" if _is_counts(cell) else self.value(cell) for cell in row] for row in grid.rows
+            [(finer if at == grid.ranked_by else self)._cell(cell) for at, cell in enumerate(row)] for row in grid.rows
         ]
+
+    def _cell(self, cell: Value) -> str:
+        if isinstance(cell, tuple) and _is_counts(cell):  # here commas part the counts, and so not their thousands
+            return f"[{', '.join(self.value(each).replace(',', '') for each in cell)}]"
+        return self.value(cell)
+
+    def _telling_apart(self, grid: Grid) -> "Style":
+        """With enough decimals that the winner of a table does not seem to tie with those that it beat."""
+        if grid.ranked_by is None or not grid.marked:
+            return self
+        best = grid.rows[grid.marked[0]][grid.ranked_by]
+        scores = [score for row in grid.rows if isinstance(score := row[grid.ranked_by], float)]
+        styles = [replace(self, decimals=self.decimals + extra) for extra in range(MAX_EXTRA_DECIMALS + 1)]
+        n_alike = [sum(style.value(score) == style.value(best) for score in scores) for style in styles]
+        return styles[n_alike.index(min(n_alike))]
 
 
 def _is_counts(cell: Value) -> bool:

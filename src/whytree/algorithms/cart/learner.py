@@ -28,6 +28,7 @@ class Working:
     gains: Floats  # columns × nodes
     drawn: Flags | None  # beside the gains: the columns that `max_features` let each node choose from
     min_gain: float
+    min_split_rows: int
 
 
 class CART:
@@ -75,7 +76,7 @@ class CART:
         searches = frontier.search_cuts(self.ordered, terms) + frontier.search_subsets(self.nominal, terms)
         gains = gather_gains(searches, len(frontier.schema.columns), len(totals))
         drawn = self._draw_columns(gains)
-        self.working = Working(terms, searches, gains, drawn, self.min_gain)
+        self.working = Working(terms, searches, gains, drawn, self.min_gain, self.min_split_rows)
 
         columns, best = rank_columns(gains if drawn is None else np.where(drawn, gains, -np.inf), terms.tolerance)
         best = np.maximum(best, 0)  # only rounding makes a gain negative

@@ -25,6 +25,7 @@ def learn(settings: CHAIDSettings, data: Source, run: Run) -> Learned:
     if run.recorder:
         from whytree.algorithms.chaid.lesson import method_steps
 
+        run.recorder.shows_impurity = False
         run.recorder.add_general("How CHAID chooses", method_steps(learner))
     tree = grow(root, learner, settings.max_depth, run.recorder)
     if costs is not None:

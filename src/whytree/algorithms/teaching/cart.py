@@ -59,6 +59,8 @@ def node_steps(frontier: MemoryFrontier, choice: Choice, node: int, working: Wor
     steps: list[Step] = []
     if frontier.depth == 0:
         steps.append(say(METHOD))
+        if working.min_split_rows > 2 * working.terms.min_rows:
+            steps.append(say("A node needs {min_rows} rows to be split.", min_rows=working.min_split_rows))
         if working.terms.min_rows > 1:
             steps.append(say("Each side must have at least {min_rows} rows.", min_rows=working.terms.min_rows))
         if working.terms.min_weight:
@@ -119,10 +121,14 @@ def record_cost_complexity(recorder: Recorder, tree: Tree, risk: Floats, links: 
             verdict = "That is more than ccp_alpha = {ccp_alpha}, so the split stays."
         worth = fraction(difference(float(risk[node]), float(leaves.sum())), difference(len(leaves), 1))
         steps: list[Step] = [
-            say("Once any weaker splits below it are gone, this split has {n_leaves} leaves.", n_leaves=len(leaves)),
+            say(
+                "Once any weaker splits below it are gone, this split has {n_leaves} leaves. "
+                "The risk R of a leaf is its share of all the rows times its impurity.",
+                n_leaves=len(leaves),
+            ),
             Formula("R", "as a leaf", product(share, float(tree.impurity[node])), float(risk[node])),
             Formula("R", "its leaves", below, float(leaves.sum())),
-            Formula("worth", "", worth, price),
+            Formula("worth of each leaf added", "", worth, price),
             say(verdict, ccp_alpha=alpha),
         ]
         recorder.add_pruning(int(tree.grown_as[node]), steps)

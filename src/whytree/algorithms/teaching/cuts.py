@@ -1,16 +1,16 @@
 """How a column's best threshold was found: its sorted values, and every candidate's score."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from whytree.algorithms.teaching.node_work import NodeWork, Offer
-from whytree.algorithms.teaching.tables import MAX_CLASS_COLUMNS, candidate_grid, cell, sorted_values
-from whytree.data.raw import Floats, Integers
+from whytree.algorithms.teaching.sides import Sides
+from whytree.algorithms.teaching.tables import cell, sorted_values
+from whytree.data.raw import Integers
 from whytree.engine.row_search import median_cut_gains
 from whytree.engine.search import cut_gains, midpoints
-from whytree.engine.steps import Count, Exact, Step, Value, say
+from whytree.engine.steps import Exact, Step, Value, say
 from whytree.tree.words import value_text
 
 MAX_TIES_NAMED = 6
@@ -40,6 +40,8 @@ def cut_steps(work: NodeWork, offer: Offer, only_boundaries: bool = False) -> li
         inside_a_run[best_cell] = False
         allowed[0, :-1] &= ~inside_a_run
         steps.append(say("A candidate threshold lies midway between neighbours, wherever the class changes."))
+    elif work.frontier.depth == 0 and not about.has_levels:
+        steps.append(say("A candidate threshold lies midway between each value and the next."))
     if has_missing:
         template = (
             "The rows that lack a value ({n_missing}) are tried on each side of every threshold, and on their own."
@@ -61,10 +63,8 @@ def cut_steps(work: NodeWork, offer: Offer, only_boundaries: bool = False) -> li
     columns: dict[str, Any] = {"threshold": threshold}
     if has_missing:
         columns["missing go"] = lambda at: "below" if sides[at] else "above"
-    columns |= side_columns(work, tally.sums, ("below", "above"), lambda at: _below(len(values), cells[at], sides[at]))
-    steps.append(
-        candidate_grid(columns | gain_columns(work, gains), gains, best, work.recorder.max_thresholds, "thresholds")
-    )
+    table = Sides(work, tally, ("below", "above"), lambda at: _below(len(values), cells[at], sides[at]))
+    steps.append(table.grid(columns, gains, best, "thresholds"))
 
     tied = np.flatnonzero(np.abs(gains - gains[best]) <= work.tolerance / work.weight)
     if len(tied) > 1:
@@ -77,37 +77,3 @@ def cut_steps(work: NodeWork, offer: Offer, only_boundaries: bool = False) -> li
 
 def _below(n_cells: int, last: int, with_missing: int) -> Integers:
     return np.append(np.arange(last + 1), np.full(with_missing, n_cells - 1))
-
-
-def gain_columns(work: NodeWork, gains: Floats) -> dict[str, Any]:
-    """Where missing values are set aside, a gain is no longer the node's impurity less a remainder."""
-    if work.terms.ignore_missing:
-        return {"gain": gains}
-    return {"remainder": np.maximum(work.impurity - gains, 0), "gain": gains}
-
-
-def side_columns(
-    work: NodeWork, sums: Floats, names: tuple[str, str], first_side: Callable[[int], Any]
-) -> dict[str, Any]:
-    """Table columns for what each side of a two-way split holds. `first_side` gives a candidate's cells there."""
-    target, whole = work.frontier.target, sums.sum(axis=0)
-    classes = np.flatnonzero(whole > 0) if target.n_classes else np.empty(0, np.intp)
-    centre = work.frontier.totals.mean[work.node] * work.terms.centred
-
-    def holds(side: int, summary: Callable[[Floats], Any]) -> Callable[[int], Any]:
-        def entry(at: int) -> Any:
-            first = sums[first_side(at)].sum(axis=0)
-            return summary(np.where(whole == first, 0, whole - first) if side else first)
-
-        return entry
-
-    columns = {}
-    for side, name in enumerate(names):
-        if 0 < len(classes) <= MAX_CLASS_COLUMNS:
-            header = f"{name} [{', '.join(target.class_names[label] for label in classes)}]"
-            columns[header] = holds(side, lambda sums: sums[classes])
-            continue
-        columns[f"rows {name}"] = holds(side, lambda sums: Count(sums.sum() if target.n_classes else sums[0]))
-        if not target.n_classes and work.terms.criterion != "absolute_error":
-            columns[f"mean {name}"] = holds(side, lambda sums: centre + sums[1] / sums[0])
-    return columns

@@ -9,7 +9,14 @@ import numpy as np
 from whytree.algorithms.teaching.formulas import gain_formula, impurity_formula, remainder_formula
 from whytree.algorithms.teaching.ranking import Candidate, ranking_steps
 from whytree.algorithms.teaching.spread import SPREAD_WORDS, centre_word, spread_formula
-from whytree.algorithms.teaching.tables import MAX_BRANCH_FORMULAS, branch_steps, largest, split_texts
+from whytree.algorithms.teaching.tables import (
+    LONGEST_SUBJECT,
+    MAX_BRANCH_FORMULAS,
+    branch_steps,
+    branch_subjects,
+    largest,
+    split_texts,
+)
 from whytree.data.raw import Flags, Floats, Integers
 from whytree.engine import medians, scoring
 from whytree.engine.frontier import Choice
@@ -119,10 +126,10 @@ class NodeWork:
             return []
         names = [self.frontier.schema.columns[column].name for column in columns[:MAX_COLUMNS_NAMED]]
         names += [f"{len(columns) - len(names):,} more"] * (len(columns) > len(names))
-        reason = "having only one value here"
+        reason = "with only one value here"
         if self.terms.min_rows > 1 or self.terms.min_weight or self.terms.criterion == "poisson":
             reason += " or no split that leaves enough on both sides"
-        return [say("Not in the running, {reason}: {columns}.", reason=reason, columns=tuple(names))]
+        return [say("Not tried, {reason}: {columns}.", reason=reason, columns=tuple(names))]
 
     def _question(self, column: int) -> Question:
         (search,) = (each for each in self.searches if column in each.columns)
@@ -138,7 +145,10 @@ class NodeWork:
         if self.multiway and about.has_levels:
             return [], about.name
         texts = split_texts(question.split, question.n_branches, self.frontier.schema, missing=question.missing)
-        return texts, texts[0]
+        branches = (
+            question.split.branches if isinstance(question.split, LevelSplit) and about.kind == "category" else ()
+        )
+        return texts, texts[0 < branches.count(1) < branches.count(0)]  # a subset goes by its smaller side
 
     def offer(self, column: int) -> Offer:
         tally = self.frontier.tally(np.array([column]), self.terms.centred, self.node)
@@ -200,13 +210,15 @@ class NodeWork:
             steps.append(self.numeric_grid("branch", offer.texts.__getitem__, groups))
             spread = np.flatnonzero(groups.impurities > 0).tolist()
             if len(spread) <= max(MAX_BRANCH_FORMULAS, self.recorder.max_rows // 3):
-                steps += [self._impurity_formula(groups, at, offer.texts[at]) for at in spread]
+                subjects = branch_subjects(offer.texts)
+                steps += [self._impurity_formula(groups, at, subjects[at]) for at in spread]
         remainder = float(groups.weights @ groups.impurities / groups.weights.sum())
         gain = float(self.per_row(self.gains[offer.column, self.node]))
+        name = offer.name if len(offer.name) <= LONGEST_SUBJECT else self.frontier.schema.columns[offer.column].name
         return [
             *steps,
-            remainder_formula(offer.name, groups.weights, groups.impurities, remainder),
-            gain_formula(offer.name, before, remainder, gain, known),
+            remainder_formula(name, groups.weights, groups.impurities, remainder),
+            gain_formula(name, before, remainder, gain, known),
         ]
 
     def _impurity_formula(self, groups: Groups, at: int, subject: str) -> Step:

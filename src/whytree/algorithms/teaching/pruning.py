@@ -103,7 +103,13 @@ def record_links(recorder: Recorder, subtrees: Subtrees, cp: float, kept: Flags)
         risk, price, added = float(subtrees.risk[node]), float(links.price[node]), int(links.leaves_saved[node])
         steps: list[Step] = []
         if added:
-            saving = difference(Count(risk), Count(max(risk - price * added, 0.0)))
+            as_leaf, as_split = Count(risk), Count(max(risk - price * added, 0.0))
+            template = (
+                "As a leaf, this node's risk (its training loss) is {risk}. Split into {n_leaves} leaves, it is "
+                "{split_risk}. The complexity cp is the saving for each leaf added, as a part of the root's risk."
+            )
+            steps.append(say(template, risk=as_leaf, n_leaves=added + 1, split_risk=as_split))
+            saving = difference(as_leaf, as_split)
             steps.append(Formula("cp", "", fraction(saving, product(added, Count(scale))), cp_value(price / scale)))
         if kept[node]:
             steps.append(conclude("That is above {cp}, so the split stays.", cp=cp_value(cp)))

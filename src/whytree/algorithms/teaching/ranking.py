@@ -63,7 +63,7 @@ def ranking_steps(
     ]
     headers = ["split", *more, score_name, *(["cannot win because"] if notes else [])]
     marked = [] if winner is None else [shown.index(winner)]
-    steps: list[Step] = [Grid("Ranking", headers, rows, marked, len(candidates) - len(shown))]
+    steps: list[Step] = [Grid("Ranking", headers, rows, marked, len(candidates) - len(shown), 1 + len(more))]
     if winner is None:
         return steps
 

@@ -40,7 +40,7 @@ def moment_grid(
     heading: str, names: Sequence[str], moments: Floats, most: int, centre: float = 0.0, unit: float = 1.0
 ) -> Grid:
     """Each group's size, mean and spread, from Σw, Σw·d and Σw·d², where a value is `centre + unit × d`."""
-    shown = largest(moments[:, 0], min(most, np.count_nonzero(moments[:, 0])))
+    shown = largest(moments[:, 0], min(most, int(np.count_nonzero(moments[:, 0]))))
     rows: list[list[Value]] = []
     for at in shown:
         size, first, second = moments[at].tolist()
@@ -66,6 +66,7 @@ def statistic_steps(test: int, subject: str, sums: Floats, results: Floats, unit
         ]
     template = f"On {{freedom}} degree{'s' * (freedom != 1)} of freedom, p = {{p}}."
     return [
+        _first_expected(sums),
         Formula("χ²" if test == PEARSON else "G²", subject, _chi_square(test, sums), statistic),
         say(template, freedom=int(freedom), p=PValue(log_p)),
     ]
@@ -78,6 +79,15 @@ def _f_ratio(moments: Floats, statistic: float, freedom: int, error_freedom: flo
     if not (np.isclose(within * statistic * freedom, between * error_freedom, 1e-6, 0) and 1e-100 < unit < 1e100):
         return None  # no spread within the groups, or squares past the range of a float
     return fraction(fraction(between * unit**2, freedom), fraction(within * unit**2, Count(error_freedom)))
+
+
+def _first_expected(counts: Floats) -> Formula:
+    """One expected count in full, as a pattern for the others: its row's total times its column's, over all."""
+    row, column = (float(totals[totals > 0][0]) for totals in (counts.sum(axis=1), counts.sum(axis=0)))
+    whole = float(counts.sum())
+    return Formula(
+        "expected", "first cell", fraction(product(Count(row), Count(column)), Count(whole)), row * column / whole
+    )
 
 
 def _chi_square(test: int, counts: Floats) -> Expression:

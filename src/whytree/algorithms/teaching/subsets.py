@@ -4,15 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from whytree.algorithms.teaching.cuts import gain_columns, side_columns
 from whytree.algorithms.teaching.node_work import NodeWork, Offer
-from whytree.algorithms.teaching.tables import MAX_LEVELS_NAMED, candidate_grid, cell, class_cells, largest
+from whytree.algorithms.teaching.sides import Sides
+from whytree.algorithms.teaching.tables import MAX_LEVELS_NAMED, cell, class_cells, largest
 from whytree.data.raw import Flags, Floats
 from whytree.engine import scoring
 from whytree.engine.steps import Count, Grid, Step, say
 from whytree.tree.words import levels_text
 
 FEW_LEVELS = 4  # students list every subset of these
+MAX_LEVELS_IN_ORDER = 20
 
 
 def subset_steps(work: NodeWork, offer: Offer) -> list[Step]:
@@ -25,7 +26,7 @@ def subset_steps(work: NodeWork, offer: Offer) -> list[Step]:
     if work.terms.criterion == "absolute_error":
         return [*steps, say("The levels are put in order of their medians, and the best cut in that order is taken.")]
 
-    target = work.frontier.target
+    target, about = work.frontier.target, work.frontier.schema.columns[offer.column]
     classes = np.flatnonzero(tally.sums.sum(axis=0) > 0)
     in_order = not target.n_classes or len(classes) <= 2
     must_be_in_order = work.terms.ordering_only or n_levels > scoring.EXACT_LEVELS
@@ -37,10 +38,10 @@ def subset_steps(work: NodeWork, offer: Offer) -> list[Step]:
         n_below = np.flatnonzero(np.diff(offer.branches[order]))
         if len(n_below) == 1:
             measure = f"share of {target.class_names[by]}" if target.n_classes else "mean"
-            template = (
-                "The {n_levels} levels are put in order of their {measure}, and only the cuts in that order are tried."
-            )
-            steps.append(say(template, n_levels=n_levels, measure=measure))
+            template = "By rising {measure}, the {n_levels} levels are {order}. Only the cuts in that order are tried."
+            in_order_of = tuple(cell(about, value) for value in tally.values[order[:MAX_LEVELS_IN_ORDER]])
+            in_order_of += ("…",) * (n_levels > MAX_LEVELS_IN_ORDER)
+            steps.append(say(template, n_levels=n_levels, measure=measure, order=in_order_of))
             firsts = np.cumsum(tally.n_rows[order])[:-1], np.cumsum(tally.sums[order], axis=0)[:-1]
             return steps + _candidates(work, offer, *firsts, lambda at: places <= at, int(n_below[0]))
     if n_levels > scoring.EXACT_LEVELS:
@@ -51,6 +52,7 @@ def subset_steps(work: NodeWork, offer: Offer) -> list[Step]:
         return [*steps, say(template, n_levels=n_levels)]
     subsets = (np.arange(1, 2**n_levels - 1, 2)[:, None] >> np.arange(n_levels) & 1).astype(bool)
     best = int((subsets == (offer.branches == offer.branches[0])).all(axis=1).argmax())
+    subsets ^= 2 * subsets.sum(axis=1, keepdims=True) > n_levels  # each goes by its smaller side
     steps.append(say("{n_levels} levels can be divided in {n_ways} ways.", n_levels=n_levels, n_ways=len(subsets)))
     return steps + _candidates(work, offer, subsets @ tally.n_rows, subsets @ tally.sums, subsets.__getitem__, best)
 
@@ -90,9 +92,8 @@ def _candidates(
         texts = [levels_text(about, codes, MAX_LEVELS_NAMED)] if codes else []
         return " or ".join(texts + ["missing"] * (len(codes) < len(values)))
 
-    sides = side_columns(work, tally.sums, ("inside", "outside"), lambda at: members(allowed[at]))
-    columns = {"subset": subset} | sides | gain_columns(work, scores)
-    steps: list[Step] = [candidate_grid(columns, scores, winner, work.recorder.max_thresholds, "subsets")]
+    sides = Sides(work, tally, ("inside", "outside"), lambda at: members(allowed[at]))
+    steps: list[Step] = [sides.grid({"subset": subset}, scores, winner, "subsets")]
     if n_barred := len(gains) - len(allowed):
         steps.append(say("Not listed: {n_barred} that would leave too little on one side.", n_barred=n_barred))
     if (n_tied := int((np.abs(gains - gains[best]) <= work.tolerance).sum())) > 1:

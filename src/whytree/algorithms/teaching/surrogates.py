@@ -27,15 +27,15 @@ def surrogate_steps(schema: Schema, question: Question, sides: Floats, sought: b
         best = question.surrogates[0]
         closed = difference(Count(best.agreement * placed), Count(majority))
         steps += [
-            say("A surrogate is a split on another column that sends more of them the same way than that."),
+            say("A surrogate is a split on another column that agrees with it on more rows than that."),
             Grid("Surrogates", [f"stands in for {branches[0]}", "rows that agree", "agreement", "adjusted"], rows),
             Formula("adjusted", texts[0], fraction(closed, difference(Count(placed), Count(majority))), best.adjusted),
             say("A row that the split cannot place follows the first surrogate that can."),
         ]
     elif sought:
-        steps.append(say("No other column offers a surrogate that sends more of them the same way than that."))
+        steps.append(say("No split on another column agrees with it on more rows than that, so it has no surrogate."))
     if question.missing == STAY:
         steps.append(say("The sides are equal, so a training row that nothing places stays at this node."))
     else:
         steps.append(say("A training row that nothing places goes with {branch}.", branch=branches[question.missing]))
-    return Section("Rows that lack the value", steps)
+    return Section("If a row lacks the value", steps)

@@ -18,6 +18,7 @@ from whytree.tree.words import condition_text, counts_text, value_text
 MAX_CLASS_COLUMNS = 6
 MAX_BRANCH_FORMULAS = 6
 MAX_LEVELS_NAMED = 8
+LONGEST_SUBJECT = 44  # in characters; a formula about something with a longer name calls it by a short one
 IMPURITY_WORDS = {"gini": "Gini", "log_loss": "entropy"}
 
 
@@ -76,8 +77,15 @@ def branch_steps(
     ]
     mixed = np.flatnonzero((table > 0).sum(axis=1) > 1).tolist()
     if len(mixed) <= max(MAX_BRANCH_FORMULAS, most // 3):
-        steps += [impurity_formula(impurity_name, table[at], values[at], branches[at]) for at in mixed]
+        subjects = branch_subjects(branches)
+        steps += [impurity_formula(impurity_name, table[at], values[at], subjects[at]) for at in mixed]
     return steps
+
+
+def branch_subjects(branches: Sequence[str]) -> Sequence[str]:
+    """What formulas call the branches of a split."""
+    is_long = len(branches) == 2 and max(map(len, branches)) > LONGEST_SUBJECT
+    return ["first branch", "second branch"] if is_long else branches
 
 
 def largest(merits: ArrayLike, most: int) -> list[int]:
@@ -136,7 +144,8 @@ def candidate_grid(columns: Mapping[str, Any], merits: ArrayLike, best: int | No
     rows = [[_entry(each(at) if callable(each) else each[at]) for each in columns.values()] for at in shown]
     caption = f"Candidate {noun}" if len(shown) == n_candidates else f"The best of {n_candidates:,} candidate {noun}"
     marked = [] if best is None else [shown.index(best)]
-    return Grid(caption, list(columns), rows, marked, n_candidates - len(shown))
+    ranked_by = next((at for at, each in enumerate(columns.values()) if each is merits), None)
+    return Grid(caption, list(columns), rows, marked, n_candidates - len(shown), ranked_by)
 
 
 def _entry(value: Any) -> Value:
