@@ -60,6 +60,11 @@ def open_table(table: Any) -> RawTable:
         return _open_array(table)
     if is_pandas(table, "DataFrame"):
         return _open_pandas(table)
+    if is_dask(table):
+        raise DataError(
+            "This needs the table in memory: only fit, predict, predict_proba and score run on Dask. Pass some of "
+            "its rows, as in X.head(10_000), or X.compute() if all of them fit."
+        )
     if hasattr(table, "tocsr"):
         raise TypeError("Sparse input is not supported. Pass dense data instead: X.toarray().")
     if hasattr(type(table), "columns"):

@@ -48,15 +48,8 @@ class Table:
 def learn_table(table: Any, categorical_features: Any = None) -> Table:
     """Settle the schema of a training table, and encode it."""
     raw = open_table(table)
-    if raw.n_rows == 0:
-        raise DataError("The table has no rows: found 0 sample(s), while a minimum of 1 is required.")
-    if raw.n_columns == 0:
-        raise DataError(
-            f"The table has no columns to learn from: 0 feature(s) (shape=({raw.n_rows}, 0)) while a minimum of 1 "
-            "is required."
-        )
+    check_shape(raw.n_rows, raw.n_columns)
     limits.check_limit(raw.n_rows, limits.MAX_ROWS, "The table has {} rows", "Fit it on Dask.")
-    limits.check_limit(raw.n_columns, limits.MAX_COLUMNS, "The table has {} columns", "Is it transposed?")
     names = raw.names or [f"x{index}" for index in range(raw.n_columns)]
     forced = chosen_columns(categorical_features, names)
     if raw.matrix is not None and not forced:
@@ -67,6 +60,17 @@ def learn_table(table: Any, categorical_features: Any = None) -> Table:
             column, values[:, index] = _learn_column(name, raw, index, index in forced)
             columns.append(column)
     return Table(Schema(tuple(columns), named=raw.names is not None), values)
+
+
+def check_shape(n_rows: int, n_columns: int) -> None:
+    if n_rows == 0:
+        raise DataError("The table has no rows: found 0 sample(s), while a minimum of 1 is required.")
+    if n_columns == 0:
+        raise DataError(
+            f"The table has no columns to learn from: 0 feature(s) (shape=({n_rows}, 0)) while a minimum of 1 "
+            "is required."
+        )
+    limits.check_limit(n_columns, limits.MAX_COLUMNS, "The table has {} columns", "Is it transposed?")
 
 
 def chosen_columns(choice: Any, names: Sequence[str]) -> set[int]:
@@ -103,7 +107,10 @@ def _learn_column(name: str, raw: RawTable, index: int, categorical: bool) -> tu
         column = as_numbers(column) or column
     if isinstance(column, Numbers):
         return Column(name, "date" if column.is_date else "number"), column.values
+    return learn_levels(name, column)
 
+
+def learn_levels(name: str, column: Coded) -> tuple[Column, Floats]:
     remedy = "If it identifies rows or holds free text, leave it out."
     limits.check_limit(len(column.distinct), limits.MAX_LEVELS, f'Column "{name}" has {{}} levels', remedy)
     found = as_levels(column.distinct)
@@ -141,7 +148,7 @@ def encode_table(table: Any, schema: Schema, model_name: str = "the model") -> T
         if column.has_levels:
             encoded.values[:, index], encoded.unseen[index] = _encode_levels(column, raw.coded(position))
         else:
-            encoded.values[:, index] = _encode_numbers(column, raw.column(position))
+            encoded.values[:, index] = encode_numbers(column, raw.column(position))
     return encoded
 
 
@@ -155,7 +162,7 @@ def find_columns(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     return [positions[name] for name in wanted]
 
 
-def _encode_numbers(column: Column, raw: Numbers | Coded) -> Floats:
+def encode_numbers(column: Column, raw: Numbers | Coded) -> Floats:
     is_date = column.kind == "date"
     was = "dates" if is_date else "numbers"
     numbers = raw if isinstance(raw, Numbers) else as_numbers(raw)

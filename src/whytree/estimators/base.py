@@ -98,6 +98,15 @@ class TreeEstimator(LessonMixin, PictureMixin, ExportMixin, CuttingMixin, BaseEs
             return predict_on_cluster(self._model(), X, probabilities=False)
         return self._model().predict(self._encode(X), count_threads(self.n_jobs))
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy for classes, or R² for a number."""
+        if is_dask(X):
+            from whytree.estimators.cluster import score_on_cluster
+
+            return score_on_cluster(self._model(), X, y, sample_weight)
+        scorer = ClassifierMixin if self._task == "classification" else RegressorMixin
+        return scorer.score(self, X, y, sample_weight)
+
     @property
     def n_outputs_(self) -> int:
         """Always 1."""
@@ -107,6 +116,7 @@ class TreeEstimator(LessonMixin, PictureMixin, ExportMixin, CuttingMixin, BaseEs
 
 class TreeClassifier(ClassifierMixin, TreeEstimator):
     _task = "classification"
+    score = TreeEstimator.score
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -136,6 +146,7 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):
 
 class TreeRegressor(RegressorMixin, TreeEstimator):
     _task = "regression"
+    score = TreeEstimator.score
 
 
 def _describe_parameters(estimator: Any) -> str:

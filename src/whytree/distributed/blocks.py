@@ -1,0 +1,124 @@
+"""The second reading of the table: each partition becomes a block of small codes, which its worker keeps."""
+
+from typing import Any, NamedTuple
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whytree.data.raw import Floats, Integers, RawTable, open_table, spread
+from whytree.data.table import encode_numbers
+from whytree.data.target import learn_classes, learn_numbers, read_weights
+from whytree.distributed.partitions import Partition
+from whytree.distributed.survey import Coding
+from whytree.errors import DataError
+from whytree.kernels import kernel
+
+Codes = NDArray[np.unsignedinteger]
+
+
+class Facts(NamedTuple):
+    """What the client needs to know of some blocks."""
+
+    n_rows: int  # including those of weight zero
+    class_rows: Integers
+    lowest: list[Floats]  # for each binned column, the least value in each bin
+
+    @staticmethod
+    def add(*parts: "Facts") -> "Facts":
+        n_rows, class_rows, lowest = zip(*parts, strict=True)
+        return Facts(sum(n_rows), np.sum(class_rows, 0), [np.min(each, 0) for each in zip(*lowest, strict=True)])
+
+
+class Block(NamedTuple):
+    """The rows of positive weight. A tuple, so that Dask can weigh it, and spill it to disk if it must."""
+
+    codes: list[Codes]  # for each column, in the narrowest type that holds them
+    targets: NDArray[Any]
+    weights: Floats | None  # None if all are 1
+    checksum: int
+    facts: Facts
+
+
+def changed_table() -> DataError:
+    return DataError(
+        "The table gave different rows when it was read again. If it is drawn at random or shuffled, or its files "
+        "change, write it to Parquet and fit on that."
+    )
+
+
+def encode_block(coding: Coding, partition: Partition) -> Block:
+    X, y, sample_weight = partition
+    raw, n_classes = open_table(X), coding.target.n_classes
+    weights = read_weights(sample_weight, raw.n_rows)
+    targets = _encode_targets(coding, y) if raw.n_rows else np.empty(0, np.uint8 if n_classes else np.float64)
+    kept = slice(None) if weights.all() else weights > 0
+
+    codes, lowest = [], []
+    for index, known in enumerate(coding.values):
+        cells = _cells(coding, raw, index)[kept] if raw.n_rows else np.empty(0)
+        found, least = cells, np.full(len(known), np.inf)
+        if coding.schema.columns[index].has_levels:
+            found = np.nan_to_num(cells, nan=len(known) - 1)
+        else:
+            found = np.empty(len(cells), np.uint32)
+            _find_bins(np.require(cells, requirements=["C", "W"]), known, found, least)
+            if least[-1] < np.inf or (index not in coding.binned and (least < known).any()):
+                raise changed_table()
+        codes.append(_narrow(found))
+        lowest += [least] * (index in coding.binned)
+
+    class_rows = np.bincount(targets, minlength=n_classes) if n_classes else np.zeros(0, np.int64)
+    targets, checksum = targets[kept], 0
+    for array in (*codes, targets):
+        checksum = crc32(array.data, checksum)
+    facts = Facts(raw.n_rows, class_rows, lowest)
+    return Block(codes, targets, None if (weights[kept] == 1).all() else weights[kept], checksum, facts)
+
+
+def facts_of(block: Block) -> Facts:
+    return block.facts
+
+
+def _narrow(codes: NDArray[Any]) -> Codes:
+    return codes.astype(np.min_scalar_type(int(codes.max(initial=0))))
+
+
+def _look_up(values: list[Any], codes: dict[Any, Any]) -> list[Any]:
+    try:
+        return [codes[value] for value in values]
+    except KeyError:
+        raise changed_table() from None
+
+
+def _encode_targets(coding: Coding, y: Any) -> NDArray[Any]:
+    if not coding.target.n_classes:
+        return learn_numbers(y)[1]
+    here, targets = learn_classes(y)
+    numbers = _look_up(here.labels, {label: number for number, label in enumerate(coding.target.labels)})
+    return _narrow(np.array(numbers))[targets.astype(np.intp)]
+
+
+def _cells(coding: Coding, raw: RawTable, index: int) -> Floats:
+    column = coding.schema.columns[index]
+    if not column.has_levels:
+        return encode_numbers(column, raw.column(index))
+    coded = raw.coded(index)
+    return spread(coded, _look_up(coded.distinct, coding.level_codes[index])).values
+
+
+@kernel
+def _find_bins(cells: Floats, ends: Floats, codes: Codes, least: Floats) -> None:
+    """Each cell's first bin whose end is not below it, and the least cell in each bin. The last end is NaN.
+
+    The search has no branch to mispredict, which makes it several times as fast as NumPy's on unsorted cells.
+    """
+    for row in range(np.uint64(len(cells))):
+        value, low, size = cells[row], np.uint64(0), np.uint64(len(ends))
+        while size > 1:
+            half = size >> np.uint64(1)
+            low += half * np.uint64(ends[low + half - np.uint64(1)] < value)
+            size -= half
+        codes[row] = len(ends) - 1 if np.isnan(value) else np.int64(low)
+        if value < least[low]:
+            least[low] = value

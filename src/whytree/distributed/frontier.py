@@ -1,0 +1,153 @@
+"""The open nodes of a tree that grows on Dask. This is the client's side: it holds totals and tallies, never rows."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import dask
+import numpy as np
+from dask.delayed import Delayed
+from dask.utils import parse_bytes
+
+from whytree.data.raw import Flags, Floats, Integers
+from whytree.distributed.blocks import Facts
+from whytree.distributed.counts import Counts, Request, cell_bytes, count_block
+from whytree.distributed.holdings import Outcome, move_on, outcome_of, take_branches
+from whytree.distributed.rounds import add_up, keep, shared, task
+from whytree.distributed.survey import Coding
+from whytree.engine.frontier import Choice, Result, Totals
+from whytree.engine.search import BestCuts, Search, Terms, best_cuts, best_subsets
+from whytree.engine.tally import Tally
+from whytree.errors import ParameterError
+
+TALLY_MEMORY = "32 MB"  # the most for one tally, unless Dask's configuration has whytree.tally-memory
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """The table as the workers keep it."""
+
+    coding: Coding
+    workers_coding: Delayed
+    blocks: list[Delayed]
+    facts: Facts
+
+    @cached_property
+    def n_values(self) -> Integers:
+        return np.array([len(values) for values in self.coding.values])
+
+    def between_bins(self, cuts: BestCuts) -> BestCuts:
+        """Cuts that divide no bin, and so send every training row the way that it was counted.
+
+        A cell's value is the largest in its bin. A cut goes just above the last such value that is not past halfway.
+        """
+
+        def neighbours(places: Integers, nodes: Integers) -> tuple[Floats, Floats]:
+            below, above = cuts.neighbours(places, nodes)
+            for column, lowest in zip(self.coding.binned, self.facts.lowest, strict=True):
+                at, ends = (cuts.columns[places] == column) & ~np.isnan(above), self.coding.values[column]
+                next_bin = np.searchsorted(ends, below[at] / 2 + above[at] / 2, side="right")
+                next_bin = np.clip(next_bin, np.searchsorted(ends, below[at]) + 1, np.searchsorted(ends, above[at]))
+                below[at], above[at] = ends[next_bin - 1], lowest[next_bin]
+            return below, above
+
+        return replace(cuts, neighbours=neighbours)
+
+
+@dataclass(eq=False)
+class ClusterFrontier:
+    encoded: Encoded
+    holdings: list[Delayed]  # one for each block
+    totals: Totals
+    ids: Integers
+    depth: int
+    first_node: int = 0  # of a batch, among the nodes of the holdings
+    _whole: dict[bool, tuple[Request, Counts]] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        self.schema, self.target = self.encoded.coding.schema, self.encoded.coding.target
+
+    def batches(self) -> Iterator["ClusterFrontier"]:
+        sizes = _most_cells(self.totals.n_rows, self.encoded.n_values)
+        for nodes in self._within_budget(sizes):
+            yield replace(self, totals=self.totals.take(nodes), ids=self.ids[nodes], first_node=nodes.start)
+
+    def _within_budget(self, n_cells: Integers) -> list[slice]:
+        """Runs of items whose cells fit in the memory for one tally. An item that is too large stands alone."""
+        budget = parse_bytes(dask.config.get("whytree.tally-memory", TALLY_MEMORY))
+        most, up_to, edges = budget // cell_bytes(self.totals.sums.shape[1]), np.append(0, np.cumsum(n_cells)), [0]
+        while edges[-1] < len(n_cells):
+            edges.append(max(int(np.searchsorted(up_to, up_to[edges[-1]] + most, side="right")) - 1, edges[-1] + 1))
+        return [slice(*pair) for pair in pairwise(edges)]
+
+    def search(self, columns: Integers, work: Callable[[Tally], Result], centred: bool = True) -> list[Result]:
+        """If every column fits in one tally, one round counts them all, and serves each search of these nodes."""
+        if not len(columns):
+            return []
+        values, sizes = self.encoded.coding.values, _most_cells(self.encoded.n_values, self.totals.n_rows)
+        if len(self._within_budget(sizes)) == 1:
+            if centred not in self._whole:
+                self._whole[centred] = self._count(np.arange(len(values)), centred)
+            request, counts = self._whole[centred]
+            return [work(counts.tally(request, columns, values))]
+        results = []
+        for lot in self._within_budget(sizes[columns]):
+            request, counts = self._count(np.unique(columns[lot]), centred)
+            results.append(work(counts.tally(request, columns[lot], values)))
+        return results
+
+    def _count(self, columns: Integers, centred: bool) -> tuple[Request, Counts]:
+        centres = np.empty(0) if self.target.n_classes else self.totals.mean * centred
+        nodes, width = (self.first_node, len(self.ids)), self.totals.sums.shape[1]
+        request = Request(columns, self.encoded.n_values[columns], *nodes, width, centres)
+        sent, blocks = shared(request), self.encoded.blocks
+        parts = [task(count_block, *pair, sent) for pair in zip(blocks, self.holdings, strict=True)]
+        return request, add_up("a tally", parts, Counts.add, near=blocks)
+
+    def search_cuts(self, columns: Integers, terms: Terms) -> list[Search]:
+        return self.search(columns, lambda tally: self.encoded.between_bins(best_cuts(tally, terms)), terms.centred)
+
+    def search_subsets(self, columns: Integers, terms: Terms) -> list[Search]:
+        return self.search(columns, lambda tally: best_subsets(tally, terms), terms.centred)
+
+    def divide(self, choice: Choice) -> "ClusterDivision":
+        return ClusterDivision(self, choice)
+
+
+def _most_cells(these: Integers, those: Integers) -> Integers:
+    """For each of these, Σ min(it, one of those): a node has no more cells than rows, or than a column has values."""
+    those = np.sort(those)
+    n_smaller = np.searchsorted(those, these)
+    return np.append(0, np.cumsum(those))[n_smaller] + these * (len(those) - n_smaller)
+
+
+class ClusterDivision:
+    """Unlike one in memory, it leaves its frontier as it was."""
+
+    def __init__(self, parents: ClusterFrontier, choice: Choice) -> None:
+        self._parents, self._n_branches = parents, choice.routes.n_branches
+        encoded, routes = parents.encoded, shared(choice.routes)
+        pairs = zip(encoded.blocks, parents.holdings, strict=True)
+        self._branches = keep([task(take_branches, *pair, encoded.workers_coding, routes) for pair in pairs])
+        parts = [task(outcome_of, branches) for branches in self._branches]
+        placed, to_share, self.missing_weight = add_up("the children", parts, Outcome.add)
+
+        self.totals = placed.totals()
+        self.shares = np.zeros(len(self.totals))
+        if len(to_share.n_rows):
+            parent, weight = np.arange(len(parents.ids)).repeat(self._n_branches), self.totals.weight
+            all_placed = np.bincount(parent, weight)[parent]
+            np.divide(weight, all_placed, out=self.shares, where=weight > choice.min_share * all_placed)
+            n_rows = placed.n_rows + to_share.n_rows[parent] * (self.shares > 0)
+            self.totals = Totals.of_counts(n_rows, placed.figures + to_share.figures[parent] * self.shares[:, None])
+
+    def rows_of(self, child: int) -> tuple[Any, Floats]:
+        raise ParameterError("A lesson lists rows, so it needs the table in memory. Explain a fit on a sample.")
+
+    def keep(self, open_children: Flags, ids: Integers) -> ClusterFrontier:
+        parents, children = self._parents, shared((self._n_branches, self.shares, open_children))
+        each = zip(parents.encoded.blocks, parents.holdings, self._branches, strict=True)
+        holdings = keep([task(move_on, *state, children) for state in each])
+        return ClusterFrontier(parents.encoded, holdings, self.totals.take(open_children), ids, parents.depth + 1)

@@ -1,0 +1,165 @@
+"""Which of a block's rows are at which open node, and how they move on. The kernels are those used in memory."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from whytree.data.raw import Flags, Floats, Integers, Positions
+from whytree.distributed.blocks import Block, changed_table
+from whytree.distributed.survey import Coding
+from whytree.engine import partition
+from whytree.engine.frontier import Totals
+from whytree.engine.partition import HIGHEST, LOWEST, MEAN, RESIDUE, SQUARES, WEIGHT
+from whytree.engine.tally import runs
+from whytree.tree.nodes import SHARE, STAY
+from whytree.tree.routes import Routes
+from whytree.tree.routing import COLUMN, FIRST_SPLIT, UNPLACED, place_the_rest
+
+
+class Holding(NamedTuple):
+    """Node i has the positions from `starts[i]` up to `starts[i + 1]`. Within a node, rows are in order of class."""
+
+    starts: Integers
+    rows: Positions  # of the block
+    weights: Floats | None  # None if all are 1
+    checksum: int  # of the block, which is read afresh if its worker is lost
+
+    def read(self, block: Block, positions: slice = slice(None)) -> tuple[Positions, Floats, Floats]:
+        """The rows, targets and weights at these positions."""
+        if block.checksum != self.checksum:
+            raise changed_table()
+        rows = self.rows[positions]
+        weights = np.ones(len(rows)) if self.weights is None else self.weights[positions]
+        return rows, block.targets.take(rows).astype(np.float64, copy=False), weights
+
+
+class Sums(NamedTuple):
+    """What some blocks have at each of some nodes."""
+
+    n_rows: Integers
+    figures: Floats  # each class's weight, or the moments of `engine.partition`
+    are_moments: bool
+
+    @classmethod
+    def of(
+        cls, n_classes: int, starts: Integers, n_branches: Integers, taken: Positions, targets: Floats, weights: Floats
+    ) -> "Sums":
+        """For the children of some nodes, over the rows that took one branch."""
+        first_child = _first_children(n_branches)
+        n_rows, figures = np.zeros(first_child[-1], np.int64), np.zeros((first_child[-1], n_classes or 6))
+        if n_classes:
+            placed, no_shares = np.where(taken == SHARE, STAY, taken), np.zeros(len(n_rows))
+            partition.count_classes(starts, first_child, placed, no_shares, targets, weights, n_rows, figures)
+        else:
+            partition.count_moments(starts, first_child, taken, targets, weights, n_rows, figures)
+        return cls(n_rows, figures, not n_classes)
+
+    @staticmethod
+    def add(*parts: "Sums") -> "Sums":
+        n_rows, figures = np.sum([part.n_rows for part in parts], 0), np.array([part.figures for part in parts])
+        are_moments = parts[0].are_moments
+        return Sums(n_rows, _pool_moments(figures) if are_moments else figures.sum(axis=0), are_moments)
+
+    def totals(self) -> Totals:
+        if not self.are_moments:
+            return Totals.of_counts(self.n_rows, self.figures)
+        weight, mean, residue, squares, lowest, highest = np.ascontiguousarray(self.figures.T)
+        return Totals.of_moments(self.n_rows, weight, mean, squares, lowest >= highest, residue)
+
+
+def _pool_moments(parts: Floats) -> Floats:
+    """Each part's sums are about its own mean, and are shifted to the common one, so that no digits cancel."""
+    weight, mean, residue, squares, lowest, highest = parts.transpose(2, 0, 1)
+    pooled = np.zeros(parts.shape[1:])
+    pooled[:, WEIGHT], pooled[:, LOWEST], pooled[:, HIGHEST] = weight.sum(0), lowest.min(0), highest.max(0)
+    held = pooled[:, WEIGHT] > 0
+    means = (weight * mean).sum(0)[held] / pooled[held, WEIGHT]
+    pooled[held, MEAN] = np.clip(means, pooled[held, LOWEST], pooled[held, HIGHEST])
+    shift = mean - pooled[:, MEAN]
+    pooled[:, RESIDUE] = (residue + weight * shift).sum(0)
+    pooled[:, SQUARES] = (squares + shift * (2 * residue + weight * shift)).sum(0)
+    return pooled
+
+
+class Outcome(NamedTuple):
+    """What a level's splits did with the rows of some blocks."""
+
+    placed: Sums  # for each child
+    to_share: Sums  # for each parent: the rows that go down every branch, in shares that depend on all blocks
+    missing_weight: Floats
+
+    @staticmethod
+    def add(*parts: "Outcome") -> "Outcome":
+        placed, to_share, missing_weight = zip(*parts, strict=True)
+        return Outcome(Sums.add(*placed), Sums.add(*to_share), np.sum(missing_weight, 0))
+
+
+class Branches(NamedTuple):
+    taken: Positions  # for each position of a holding
+    outcome: Outcome
+
+
+def hold_all(block: Block, n_classes: int, class_factors: Floats | None) -> Holding:
+    """The root's holding."""
+    rows = np.argsort(block.targets, kind="stable") if n_classes else np.arange(len(block.targets))
+    weights = None if block.weights is None else block.weights[rows]
+    if class_factors is not None:
+        weights = class_factors[block.targets[rows]] * (1 if weights is None else weights)
+        rows, weights = rows[weights > 0], weights[weights > 0]
+    return Holding(np.array([0, len(rows)]), rows.astype(np.int32), weights, block.checksum)
+
+
+def sum_root(block: Block, holding: Holding, n_classes: int) -> Sums:
+    rows, targets, weights = holding.read(block)
+    return Sums.of(n_classes, holding.starts, np.ones(1, np.int64), np.zeros(len(rows), np.int32), targets, weights)
+
+
+def take_branches(block: Block, holding: Holding, coding: Coding, routes: Routes) -> Branches:
+    """Every node has at most one split, on one column."""
+    (rows, targets, weights), starts = holding.read(block), holding.starts
+    inner = np.flatnonzero(routes.n_branches)
+    columns = routes.splits[routes.nodes[inner, FIRST_SPLIT], COLUMN]
+    cells, taken = np.empty(len(rows)), np.full(len(rows), STAY, np.int32)
+    for column in np.unique(columns):
+        nodes = inner[columns == column]
+        positions, _ = runs(starts[nodes], starts[nodes + 1])
+        cells[positions] = coding.values[column].take(block.codes[column].take(rows.take(positions)))
+        taken[positions] = UNPLACED
+    # With no step between columns, each position finds the cell of its own node's column.
+    cells.flags.writeable, missing_weight = False, np.zeros(len(routes))
+    in_order = np.arange(len(rows), dtype=np.int32)
+    place_the_rest(cells, 1, 0, *routes.arrays, starts, in_order, weights, taken, missing_weight)
+
+    n_classes, shares_rows = coding.target.n_classes, (routes.missing == SHARE).astype(np.int64)
+    placed = Sums.of(n_classes, starts, routes.n_branches, taken, targets, weights)
+    if not shares_rows.any():
+        return Branches(taken, Outcome(placed, Sums(np.zeros(0, np.int64), np.zeros((0, 1)), False), missing_weight))
+    together = np.where(taken == SHARE, np.int32(0), np.int32(STAY))
+    to_share = Sums.of(n_classes, starts, np.ones(len(routes), np.int64), together, targets, weights)
+    return Branches(taken, Outcome(placed, to_share, missing_weight))
+
+
+def outcome_of(branches: Branches) -> Outcome:
+    return branches.outcome
+
+
+def move_on(block: Block, holding: Holding, branches: Branches, children: tuple[Integers, Floats, Flags]) -> Holding:
+    """The holding of the next level. `children` is each node's number of them, their shares, and which are open."""
+    n_branches, shares, is_open = children
+    sizes, to_share = branches.outcome.placed.n_rows, branches.outcome.to_share.n_rows
+    n_shared = int(to_share.sum())
+    if n_shared:
+        sizes = sizes + to_share.repeat(n_branches) * (shares > 0)
+    ends = np.append(0, np.cumsum(sizes * is_open))
+    n_rows, all_ones = int(ends[-1]), holding.weights is None and not n_shared
+    rows, weights = np.empty(n_rows, np.int32), np.empty(0 if all_ones else n_rows)
+    moves, copies = np.empty(len(holding.rows), np.int32), np.empty(n_rows + n_shared if n_shared else 0, np.int32)
+    partition.move_rows(
+        holding.starts, _first_children(n_branches), branches.taken, shares, np.where(is_open, ends[:-1], -1),
+        *holding.read(block), rows, np.empty(n_rows), weights, moves, copies,
+    )  # fmt: skip
+    return Holding(ends[np.append(is_open, True)], rows, None if all_ones else weights, holding.checksum)
+
+
+def _first_children(n_branches: Integers) -> Integers:
+    return np.append(0, np.cumsum(n_branches))

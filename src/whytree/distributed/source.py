@@ -1,0 +1,75 @@
+"""Training data that is held by Dask's workers."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from dask.delayed import Delayed
+
+from whytree.data.raw import Floats, Integers
+from whytree.data.schema import Schema
+from whytree.data.target import Target
+from whytree.distributed.blocks import Facts, changed_table, encode_block, facts_of
+from whytree.distributed.frontier import ClusterFrontier, Encoded
+from whytree.distributed.holdings import Sums, hold_all, sum_root
+from whytree.distributed.rounds import add_up, keep, shared, task
+from whytree.distributed.survey import Coding, survey
+from whytree.engine.frontier import Run
+from whytree.errors import DataError
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterTable:
+    """It is read only when it is first needed, so an option that cannot run on Dask is refused at once."""
+
+    partitions: list[Delayed]
+    categorical_features: Any
+    classifies: bool
+    max_bins: int
+
+    @cached_property
+    def coding(self) -> Coding:
+        return survey(self.partitions, self.categorical_features, self.classifies, self.max_bins)
+
+    @cached_property
+    def encoded(self) -> Encoded:
+        coding = shared(self.coding)
+        coding, *blocks = keep([coding, *(task(encode_block, coding, partition) for partition in self.partitions)])
+        facts = add_up("the encoding", [task(facts_of, block) for block in blocks], Facts.add)
+        if facts.n_rows != self.coding.n_rows:
+            raise changed_table()
+        return Encoded(self.coding, coding, blocks, facts)
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterSource:
+    table: ClusterTable
+    class_factors: Floats | None = None
+
+    @property
+    def schema(self) -> Schema:
+        return self.table.coding.schema
+
+    @property
+    def target(self) -> Target:
+        return self.table.coding.target
+
+    @property
+    def n_rows(self) -> int:
+        return self.table.coding.n_rows
+
+    def class_rows(self) -> Integers:
+        return self.table.encoded.facts.class_rows
+
+    def with_class_weights(self, factors: Floats) -> "ClusterSource":
+        return replace(self, class_factors=factors if self.class_factors is None else self.class_factors * factors)
+
+    def root(self, run: Run) -> ClusterFrontier:
+        encoded, n_classes = self.table.encoded, self.target.n_classes
+        holdings = keep([task(hold_all, block, n_classes, self.class_factors) for block in encoded.blocks])
+        parts = [task(sum_root, *pair, n_classes) for pair in zip(encoded.blocks, holdings, strict=True)]
+        totals = add_up("the root", parts, Sums.add).totals()
+        if not totals.n_rows[0]:
+            raise DataError("Every row has a weight of zero. At least one weight must be above zero.")
+        return ClusterFrontier(encoded, holdings, totals, np.zeros(1, np.int64), depth=0)

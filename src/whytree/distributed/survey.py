@@ -1,0 +1,166 @@
+"""The first reading of the table: its schema, its classes, and the values or bins that each column is counted by."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from dask.dataframe.dispatch import concat
+from dask.delayed import Delayed
+
+from whytree.data import limits
+from whytree.data.raw import Coded, Floats, Numbers, RawTable, as_numbers, open_table
+from whytree.data.schema import Column, Schema, name_list
+from whytree.data.table import Table, check_shape, chosen_columns, learn_levels, refuse_infinite
+from whytree.data.target import Target, learn_classes, learn_numbers, read_weights
+from whytree.distributed.partitions import Partition, in_partition
+from whytree.distributed.quantiles import Summary
+from whytree.distributed.rounds import add_up, task
+from whytree.errors import DataError
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    """How every partition is encoded. A cell's code is the place of its value in `values[column]`."""
+
+    schema: Schema
+    target: Target
+    n_rows: int
+    values: list[Floats]  # ascending: the levels' numbers, the distinct values, or each bin's largest; and then NaN
+    level_codes: list[dict[Any, float]]  # for each column, from what a cell holds to its level
+    binned: tuple[int, ...]
+
+
+class _Seen(NamedTuple):
+    """What some partitions hold in one column. Cells of no declared type may be numbers in one and text in another."""
+
+    numbers: dict[bool, Summary]  # by whether they are dates
+    distinct: list[Any] | None = None
+    order: Any = "values"  # as in `Coded`
+
+    @property
+    def kinds(self) -> list[bool | None]:
+        """A partition in which the column is empty has no say."""
+        held = [is_date for is_date, summary in self.numbers.items() if len(summary.values)]
+        return [*held, *[None] * (self.distinct is not None)]
+
+
+class _Survey(NamedTuple):
+    n_rows: int
+    names: list[str] | None
+    columns: list[_Seen]
+    target_name: str = ""
+    labels: Any = None  # one row of y for each class
+
+
+def survey(partitions: Sequence[Delayed], categorical_features: Any, classifies: bool, max_bins: int) -> Coding:
+    """The schema and the classes are those that the whole table would have in memory."""
+
+    def read(mixed: set[int]) -> _Survey:
+        look = partial(_look_at, categorical_features, mixed, classifies, max_bins)
+        parts = [task(look, number, partition) for number, partition in enumerate(partitions)]
+        return add_up("the survey", parts, partial(_merge, max_bins))
+
+    found = read(set())
+    check_shape(found.n_rows, len(found.columns))
+    if mixed := {index for index, seen in enumerate(found.columns) if len(seen.kinds) > 1}:
+        found = read(mixed)
+
+    columns, values, level_codes, binned = [], [], [], []
+    for index, (name, seen) in enumerate(zip(_names(found.names, len(found.columns)), found.columns, strict=True)):
+        if seen.distinct is None:
+            is_date = bool(seen.kinds[0]) if seen.kinds else all(seen.numbers)
+            summary = seen.numbers[is_date].thinned(max_bins)
+            column, known, codes = Column(name, "date" if is_date else "number"), summary.values, {}
+            binned += [] if summary.complete else [index]
+        else:
+            column, numbers = learn_levels(name, Coded(np.arange(len(seen.distinct)), seen.distinct, seen.order))
+            known, codes = np.arange(len(column.levels)), dict(zip(seen.distinct, numbers.tolist(), strict=True))
+        columns.append(column)
+        values.append(np.append(known, np.nan))
+        level_codes.append(codes)
+    target = Target(found.target_name, learn_classes(found.labels)[0].classes if classifies else None)
+    schema = Schema(tuple(columns), named=found.names is not None)
+    return Coding(schema, target, found.n_rows, values, level_codes, tuple(binned))
+
+
+def _names(names: list[str] | None, n_columns: int) -> list[str]:
+    return names or [f"x{index}" for index in range(n_columns)]
+
+
+def _look_at(
+    categorical_features: Any, mixed: set[int], classifies: bool, max_bins: int, number: int, partition: Partition
+) -> _Survey:
+    X, y, sample_weight = partition
+    raw = open_table(X)
+    if not raw.n_rows:  # its types are often not those of the others
+        return _Survey(0, None, [])
+    names = _names(raw.names, raw.n_columns)
+    forced = chosen_columns(categorical_features, names) | mixed
+    with in_partition(number):
+        target, targets = learn_classes(y) if classifies else learn_numbers(y)
+        weights = None if sample_weight is None else read_weights(sample_weight, raw.n_rows)
+        columns = [_see(raw, index, name, index in forced, weights, max_bins) for index, name in enumerate(names)]
+    labels = y.take(np.unique(targets, return_index=True)[1], axis=0) if classifies else None
+    return _Survey(raw.n_rows, raw.names, columns, target.name, labels)
+
+
+def _see(raw: RawTable, index: int, name: str, categorical: bool, weights: Floats | None, max_bins: int) -> _Seen:
+    column = raw.coded(index) if categorical else raw.column(index)
+    if isinstance(column, Coded) and column.order == "values" and not categorical:
+        column = as_numbers(column) or column
+    if isinstance(column, Coded):
+        _check_levels(name, column.distinct)
+        return _Seen({}, column.distinct, column.order)
+    assert isinstance(column, Numbers)
+    counted = (column.values, None) if weights is None else (column.values[weights > 0], weights[weights > 0])
+    if np.isinf(counted[0]).any():
+        raise refuse_infinite(Table(Schema((Column(name, "number"),)), column.values[:, None]), 0)
+    return _Seen({column.is_date: Summary.of(*counted, max_bins)})
+
+
+def _check_levels(name: str, distinct: list[Any]) -> None:
+    """Checked at every step, so that a column of identifiers is refused before it is gathered."""
+    remedy = "If it identifies rows or holds free text, leave it out."
+    limits.check_limit(len(distinct), limits.MAX_LEVELS, f'Column "{name}" has at least {{}} levels', remedy)
+
+
+def _merge(max_bins: int, *surveys: _Survey) -> _Survey:
+    parts = [each for each in surveys if each.n_rows]
+    if not parts:
+        return surveys[0]
+    first = parts[0]
+    names = _names(first.names, len(first.columns))
+    for other in parts[1:]:
+        if (others := _names(other.names, len(other.columns))) != names:
+            differing = name_list(sorted(set(names) ^ set(others))) or "their order"
+            raise DataError(f"The partitions' columns differ, in {differing}. Select the same columns from each.")
+    columns = [_merge_column(name, [each.columns[at] for each in parts], max_bins) for at, name in enumerate(names)]
+    labels = None
+    if first.labels is not None:
+        some = [each.labels for each in parts]
+        labels = np.concatenate(some) if isinstance(first.labels, np.ndarray) else concat(some, ignore_order=True)
+        if isinstance(labels, pd.Series) and labels.dtype == "category" == first.labels.dtype:
+            labels = labels.cat.as_ordered() if first.labels.cat.ordered else labels
+        labels = labels.take(np.unique(learn_classes(labels)[1], return_index=True)[1], axis=0)
+    return _Survey(sum(each.n_rows for each in parts), first.names, columns, first.target_name, labels)
+
+
+def _merge_column(name: str, parts: list[_Seen], max_bins: int) -> _Seen:
+    numbers = {
+        is_date: Summary.merge([seen.numbers[is_date] for seen in parts if is_date in seen.numbers], max_bins)
+        for is_date in {is_date for seen in parts for is_date in seen.numbers}
+    }
+    listed = [seen for seen in parts if seen.distinct is not None]
+    if not listed:
+        return _Seen(numbers)
+    if len({tuple(seen.distinct) for seen in listed if seen.order == "ranked" and seen.distinct}) > 1:
+        raise DataError(
+            f'The ordered column "{name}" lists different levels in different partitions. Give it one '
+            "pandas.CategoricalDtype, with astype."
+        )
+    distinct = list(dict.fromkeys(value for seen in listed for value in seen.distinct or ()))
+    _check_levels(name, distinct)
+    return _Seen(numbers, distinct, listed[0].order)
