@@ -96,6 +96,7 @@ class Stop(IntEnum):
     PRUNED = 12
     MERGED = 13
     NEARLY_PURE = 14
+    REFILLED = 15
 
 
 class Rival(Record, frozen=True, array_like=True):

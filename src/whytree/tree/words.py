@@ -25,6 +25,7 @@ STOP_REASONS = {
     Stop.COLLAPSED: "the splits below it made no fewer errors",
     Stop.PRUNED: "the splits below it were pruned",
     Stop.MERGED: "its branches gave the same answer and were merged",
+    Stop.REFILLED: "it was one before pruning raised its subtree and gave it more rows",
 }
 
 # Control characters, and those that reverse the direction of text, would let a cell rewrite the line it is shown on.

@@ -1,0 +1,40 @@
+"""C4.5 (Quinlan 1993, release 8) as Weka's J48 runs it: grow by gain ratio, collapse, and prune by estimated errors."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from whytree.algorithms.c45.learner import C45
+from whytree.algorithms.c45.pruning import collapse, prune
+from whytree.algorithms.c45.settings import EPSILON, C45Settings
+from whytree.algorithms.learned import Learned
+from whytree.data.raw import Floats
+from whytree.engine.frontier import Run, Source
+from whytree.engine.grow import grow
+from whytree.tree.decision import Decision
+from whytree.tree.tree import Tree
+
+
+def learn(settings: C45Settings, data: Source, run: Run) -> Learned:
+    root, notes = data.root(run), []
+    n_rows, weight = int(root.totals.n_rows[0]), float(root.totals.weight[0])
+    if n_rows > 1 and weight <= 1 + EPSILON:  # as boosting gives them; taken for counts, they would allow no split
+        data = data.with_class_weights(np.full(data.target.n_classes, n_rows / weight))
+        root = data.root(run)
+        notes.append("The weights added up to 1 or less, so they were scaled to average 1.")
+    learner = C45(settings, root, run.recorder)
+    tree = grow(root, learner, settings.max_depth, run.recorder)
+    del root  # its sorted columns are as large as the table
+    if settings.collapse:
+        tree = collapse(tree, run.recorder)
+    if settings.prune:
+        tree = prune(tree, settings, data, run)
+    tree = replace(tree, gain=_entropy_removed(tree), decision=Decision(EPSILON))
+    return Learned((tree,), notes=tuple(notes))
+
+
+def _entropy_removed(tree: Tree) -> Floats:
+    """From the final counts, since a raised split has more rows than it was chosen for."""
+    costs = tree.impurity * tree.weight
+    left = np.bincount(tree.parent[1:], costs[1:], len(tree))
+    return np.where(tree.is_leaf, tree.gain, np.maximum(costs - left, 0))

@@ -1,0 +1,69 @@
+"""How C4.5 picks among the columns' tests: the threshold penalty, the average-gain filter, and the best ratio."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from whytree.algorithms.c45.settings import EPSILON, C45Settings
+from whytree.algorithms.gain_ratio import Offers
+from whytree.data.raw import Flags, Floats, Integers
+from whytree.data.schema import Schema
+from whytree.kernels import kernel
+
+AVERAGE_SLACK = 1e-3  # how far a gain may fall short of the average
+MANY_LEVELS = 0.3  # a column with this many levels for each training row gains much by chance
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """The arrays are columns × nodes, but for the last two."""
+
+    offers: Offers
+    penalty: Floats
+    gain: Floats  # less the penalty
+    ratio: Floats
+    score: Floats  # one of those two
+    valid: Flags
+    averaged: Flags
+    eligible: Flags
+    average: Floats  # NaN if there is nothing to average
+    winner: Integers  # -1 for none
+
+
+def many_valued(schema: Schema, n_rows: float) -> Flags:
+    """The columns that would inflate the average gain. They are left out of it, but may still win."""
+    many = (schema.n_levels > 0) & (MANY_LEVELS * n_rows - schema.n_levels <= EPSILON)
+    return many & ~many.all()
+
+
+def hold_contest(offers: Offers, weight: Floats, settings: C45Settings, by_level: Flags, many: Flags) -> Contest:
+    penalty = np.log2(np.maximum(offers.n_candidates, 1)) / weight * bool(settings.threshold_penalty)
+    gain, information = offers.gain - penalty, offers.split_information
+    ratio = gain / np.where(information > 0, information, np.inf)
+    # A test on levels stays in the average even if it gains nothing, and a threshold does not.
+    valid = (offers.n_candidates > 0) & (by_level[:, None] | (gain >= EPSILON))
+    averaged = valid & ~many[:, None]
+    n_averaged = averaged.sum(axis=0)
+    average = (gain * averaged).sum(axis=0) / np.where(n_averaged, n_averaged, np.nan)
+    eligible = valid & (gain >= average - AVERAGE_SLACK) if filters(settings) else valid
+    score = ratio if settings.criterion == "gain_ratio" else gain
+    return Contest(
+        offers, penalty, gain, ratio, score, valid, averaged, eligible, average, _first_best(score, eligible)
+    )
+
+
+def filters(settings: C45Settings) -> bool:
+    """The highest gain always reaches the average, so only gain ratio has use for the filter."""
+    return bool(settings.average_gain_filter) and settings.criterion == "gain_ratio"
+
+
+@kernel
+def _first_best(scores: Floats, eligible: Flags) -> Integers:
+    """Starting from a score of zero, a column takes the lead only if it beats the leader by more than EPSILON."""
+    winners = np.empty(scores.shape[1], np.int64)
+    for node in range(len(winners)):
+        winners[node], best = -1, 0.0
+        for column in range(len(scores)):
+            if eligible[column, node] and scores[column, node] - best > EPSILON:
+                winners[node], best = column, scores[column, node]
+    return winners
