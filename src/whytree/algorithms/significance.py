@@ -144,3 +144,16 @@ def _compare_tables(
 def repeats_per_weight(n_rows: int, weight: float) -> float:
     """Tests count weights as repeats of a row. Weights that average under 1 are scaled up by this, to average 1."""
     return max(1.0, float(n_rows / weight))
+
+
+@kernel
+def log_p_values(results: Floats) -> None:
+    """Fill in LOG_P for rows of results whose statistic is χ² or, if they have degrees of freedom for error, F."""
+    for test in range(len(results)):
+        statistic, freedom, left = results[test, STATISTIC], results[test, FREEDOM], results[test, ERROR_FREEDOM]
+        if statistic <= 0 or freedom <= 0:
+            results[test, LOG_P] = 0.0
+        elif left > 0:
+            results[test, LOG_P] = _log_f_tail(statistic * freedom / left, freedom, left)
+        else:
+            results[test, LOG_P] = _log_chi_square_tail(statistic, freedom)

@@ -67,9 +67,14 @@ def statistic_steps(test: int, subject: str, sums: Floats, results: Floats, unit
     template = f"On {{freedom}} degree{'s' * (freedom != 1)} of freedom, p = {{p}}."
     return [
         _first_expected(sums),
-        Formula("χ²" if test == PEARSON else "G²", subject, _chi_square(test, sums), statistic),
+        statistic_formula(test, subject, sums, statistic),
         say(template, freedom=int(freedom), p=PValue(log_p)),
     ]
+
+
+def statistic_formula(test: int, subject: str, counts: Floats, statistic: float) -> Formula:
+    """Pearson's χ² or the likelihood ratio G², with its numbers put in."""
+    return Formula("χ²" if test == PEARSON else "G²", subject, _chi_square(test, counts), statistic)
 
 
 def _f_ratio(moments: Floats, statistic: float, freedom: int, error_freedom: float, unit: float) -> Expression | None:

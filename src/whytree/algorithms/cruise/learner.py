@@ -1,0 +1,84 @@
+"""CRUISE's splits on one column, and the alternates that stand in for them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from whytree.algorithms.cruise.multiway import AT_MEAN, MultiwayCuts, multiway_cuts
+from whytree.algorithms.cruise.pairs import select_by_pairs
+from whytree.algorithms.cruise.settings import CRUISESettings
+from whytree.algorithms.discriminant.learner import Splits, Univariate
+from whytree.algorithms.discriminant.level import CATEGORY, Level, Study
+from whytree.algorithms.discriminant.samples import Summary
+from whytree.algorithms.discriminant.selection import SIGNIFICANT, SPREAD, Selection
+from whytree.data.raw import Integers
+from whytree.engine.frontier import Choice
+from whytree.engine.memory import MemoryFrontier
+from whytree.engine.recorder import Recorder
+from whytree.engine.steps import Step
+from whytree.tree.nodes import STAY
+from whytree.tree.routes import ADJUSTED, AGREEMENT, Routes
+from whytree.tree.routing import FIRST_SPLIT, LAST_SPLIT, MISSING
+
+
+class CRUISE(Univariate[MultiwayCuts]):
+    settings: CRUISESettings
+
+    def __init__(
+        self, settings: CRUISESettings, study: Study, factor: float, root: MemoryFrontier, recorder: Recorder | None
+    ) -> None:
+        super().__init__(settings, study, root, recorder)
+        self.factor = factor  # of 2D selection
+        if settings.selection == "2d":
+            self.score_name = "normal score"
+
+    def select(self, level: Level) -> Selection:
+        return select_by_pairs(level, self.factor) if self.settings.selection == "2d" else super().select(level)
+
+    def cut(self, summary: Summary, reasons: Integers) -> MultiwayCuts:
+        return multiway_cuts(summary, self.masses(summary), reasons == SPREAD, self.settings.box_cox)
+
+    def questions(self, stop: Integers) -> Routes:
+        """The split on the second column predicts a class, whose mean or mode fills a gap in the first.
+
+        Each of its intervals thus leads to one branch of the main split, and so it is kept as a surrogate.
+        """
+        main, level, wanted = self.splits, self.splits.level, stop == 0
+        if self.is_fold:  # it meets only this table's rows
+            wanted &= self.study.has_gaps[main.columns] | (self.study.kinds[main.columns] == CATEGORY)
+        if not wanted.any():
+            return main.routes
+        columns = np.where(wanted, self.selection.columns[:, 1], -1)
+        self.alternates = other = self.split(level, columns, np.full(len(level), SIGNIFICANT))
+        intervals = other.intervals
+        leads = np.take_along_axis(main.fill_branches, intervals.groups, axis=1)
+        is_interval = np.arange(leads.shape[1]) <= np.isfinite(intervals.cuts).sum(axis=1, keepdims=True)
+        matters = (is_interval & (leads != main.fill_branches[:, -1:])).any(axis=1)
+        matters &= (intervals.n_branches > 0) & (other.cuts.rules != AT_MEAN)
+        stand_ins = intervals.routes(self.study, other.columns, other.levels, np.full(len(level), STAY), leads)
+        if not self.is_fold:
+            _measure_agreement(main, stand_ins)
+
+        both = Routes.gather(len(level), [(slice(None), main.routes), (slice(0), stand_ins.take(slice(0)))])
+        order = np.arange(2 * len(level)).reshape(2, -1).T.ravel()  # each node's two splits side by side
+        both.nodes[:, FIRST_SPLIT] *= 2
+        both.nodes[:, LAST_SPLIT] = both.nodes[:, FIRST_SPLIT] + 1 + matters
+        return replace(both, splits=both.splits[order], notes=both.notes[order])
+
+    def describe(self, frontier: MemoryFrontier, choice: Choice, node: int) -> Sequence[Step]:
+        from whytree.algorithms.cruise.lesson import node_steps
+
+        return node_steps(self, choice, node)
+
+
+def _measure_agreement(main: Splits[MultiwayCuts], stand_ins: Routes) -> None:
+    """Over the rows that the main split places, as for CART's surrogates."""
+    level, sizes, strict = main.level, main.intervals.sizes, main.routes.nodes.copy()
+    strict[:, MISSING] = STAY
+    taken = level.place(replace(main.routes, nodes=strict))
+    agrees = (taken >= 0) & (taken == level.place(stand_ins))
+    agreeing = np.add.reduceat(level.weights * agrees, level.frontier.starts[:-1])
+    placed, majority = sizes.sum(axis=1), sizes.max(axis=1)
+    stand_ins.notes[:, AGREEMENT] = np.minimum(agreeing / np.maximum(placed, 1e-300), 1)
+    stand_ins.notes[:, ADJUSTED] = np.clip((agreeing - majority) / np.maximum(placed - majority, 1e-300), 0, 1)

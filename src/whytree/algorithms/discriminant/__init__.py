@@ -1,0 +1,52 @@
+"""What QUEST and CRUISE share: tests choose a column, a discriminant cuts it, and cross-validation prunes the tree.
+
+Choosing the column before looking at any split is what keeps them from favouring columns that offer many splits.
+Every step takes all the open nodes of a level at once.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from whytree.algorithms.costs import Stakes
+from whytree.algorithms.cross_pruning import cross_prune
+from whytree.algorithms.discriminant.learner import Discriminant
+from whytree.algorithms.discriminant.level import Study
+from whytree.algorithms.discriminant.settings import DiscriminantSettings
+from whytree.algorithms.learned import Learned
+from whytree.engine.frontier import Run, Source
+from whytree.engine.grow import grow
+from whytree.engine.memory import MemoryFrontier, in_memory
+from whytree.engine.recorder import Recorder
+from whytree.tree.tree import Tree
+
+
+def prepare(name: str, settings: DiscriminantSettings, source: Source, run: Run) -> Study:
+    data = in_memory(source, name)
+    class_weights = np.bincount(data.targets.astype(np.intp), data.weights, data.target.n_classes)
+    study = Study.of(data, run.threads, Stakes.of(settings.costs, settings.priors, data.target, class_weights))
+    if run.recorder:
+        run.recorder.shows_impurity = run.recorder.tells_missing = False
+    return study
+
+
+def grow_and_prune(
+    settings: DiscriminantSettings,
+    study: Study,
+    root: MemoryFrontier,
+    learner: Callable[[MemoryFrontier, Recorder | None], Discriminant],
+    run: Run,
+) -> Learned:
+    def grow_on(part: MemoryFrontier, recorder: Recorder | None) -> Tree:
+        tree = grow(part, learner(part, recorder), settings.max_depth, recorder)
+        return study.stakes.settle(_with_gains(tree))
+
+    return cross_prune(settings, study.data, root, grow_on, study.stakes, run)
+
+
+def _with_gains(tree: Tree) -> Tree:
+    """Importances add up each split's drop in Gini impurity."""
+    cost = tree.impurity * tree.weight
+    gain = cost - np.bincount(tree.parent[1:], cost[1:], len(tree))
+    return replace(tree, gain=np.where(tree.is_leaf, 0, np.maximum(gain, 0)))

@@ -1,0 +1,32 @@
+"""QUEST's splits on one column."""
+
+from collections.abc import Sequence
+
+from whytree.algorithms.discriminant.learner import Univariate
+from whytree.algorithms.discriminant.samples import Summary
+from whytree.algorithms.discriminant.selection import LEAST_BAD
+from whytree.algorithms.quest.quadratic import QuadraticCuts, quadratic_cuts
+from whytree.algorithms.quest.settings import QUESTSettings
+from whytree.data.raw import Integers
+from whytree.engine.frontier import Choice
+from whytree.engine.memory import MemoryFrontier
+from whytree.engine.steps import Step
+from whytree.tree.nodes import Stop
+
+
+class QUEST(Univariate[QuadraticCuts]):
+    settings: QUESTSettings
+
+    def barred(self) -> Integers:
+        stop = super().barred()
+        if self.settings.require_significance:
+            stop[(stop == 0) & (self.selection.reasons == LEAST_BAD)] = Stop.NOT_SIGNIFICANT
+        return stop
+
+    def cut(self, summary: Summary, reasons: Integers) -> QuadraticCuts:
+        return quadratic_cuts(summary, self.masses(summary))
+
+    def describe(self, frontier: MemoryFrontier, choice: Choice, node: int) -> Sequence[Step]:
+        from whytree.algorithms.quest.lesson import node_steps
+
+        return node_steps(self, choice, node)

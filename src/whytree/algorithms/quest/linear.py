@@ -1,0 +1,73 @@
+"""QUEST's linear splits: project the rows on Fisher's direction between two superclasses, and cut as on a column."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from whytree.algorithms.discriminant.intervals import HAIR, Intervals
+from whytree.algorithms.discriminant.linear import Linear, Space, Standardised
+from whytree.algorithms.discriminant.samples import Sample, Summary
+from whytree.algorithms.quest.quadratic import quadratic_cuts
+from whytree.data.raw import Flags, Floats
+from whytree.engine.frontier import Choice
+from whytree.engine.memory import MemoryFrontier
+from whytree.engine.steps import Step
+from whytree.tree.nodes import Question
+
+
+class LinearQUEST(Linear):
+    least_eigenvalue = 1e-8  # only directions in which the rows do not vary are dropped
+
+    def ask(self, columns: Standardised, spaces: Sequence[Space | None]) -> list[Question | None]:
+        level = columns.level
+        projections, directions = np.zeros(len(level.weights)), dict[int, Floats]()
+        self.directions = directions
+        self.sides = np.zeros(level.frontier.totals.sums.shape, np.int64)
+        for node, space in enumerate(spaces):
+            if space:
+                upper = _two_means(space.means)
+                directions[node], self.sides[node, space.classes] = _fisher(space, upper), upper
+                # Rounding must not tell apart rows that project to one point.
+                projections[level.frontier.positions(node)] = (space.points @ directions[node]).round(10)
+        self.summary = Summary.of(Sample(projections, level.weights, level.bounds))
+        self.cuts = quadratic_cuts(self.summary, self.masses(self.summary), self.sides)
+        self.intervals = Intervals.of(self.summary, self.cuts, np.zeros(len(level), bool))
+
+        questions: list[Question | None] = [None] * len(level)
+        for node in np.flatnonzero(self.intervals.n_branches).tolist():
+            space, cut = spaces[node], self.intervals.cuts[node, 0] + 1e-10
+            assert space
+            questions[node] = columns.question(
+                node, space, np.outer(directions[node], [0, 1]) + 0.0, np.array([0, -cut])
+            )
+        return questions
+
+    def describe(self, frontier: MemoryFrontier, choice: Choice, node: int) -> Sequence[Step]:
+        from whytree.algorithms.quest.lesson import linear_node_steps
+
+        return linear_node_steps(self, choice, node)
+
+
+def _two_means(means: Floats) -> Flags:
+    """Which classes form the second superclass. The clusters start from the two means that lie furthest apart."""
+    if len(means) == 2:
+        return np.array([False, True])
+    products = means @ means.T
+    apart = products.diagonal()[:, None] + products.diagonal() - 2 * products
+    first, second = divmod(int(np.argmax(apart >= apart.max() * (1 - HAIR))), len(means))
+    low, high, upper = means[first], means[second], np.arange(len(means)) == second
+    for turn in range(100):
+        nearer_high = (means - (low + high) / 2) @ (high - low) > HAIR
+        if not nearer_high.any() or (turn and (nearer_high == upper).all()):
+            break
+        upper = nearer_high
+        low, high = means[~upper].mean(axis=0), means[upper].mean(axis=0)
+    return upper
+
+
+def _fisher(space: Space, upper: Flags) -> Floats:
+    """Scaled to variance 1. The total covariance gives the same direction as that within, and is not singular where
+    the superclasses lie cleanly apart. Points are centred, so one superclass's sum is in line with the gap in means."""
+    along = (space.sizes * upper) @ space.means @ space.axes / space.sizes.sum()
+    length = float(np.sqrt(along @ along))
+    return space.axes @ along / length if length > HAIR else np.zeros(len(space.columns))
