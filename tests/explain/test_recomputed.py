@@ -116,7 +116,8 @@ def check_column(steps, node, name, estimator):
     for row in candidates:
         assert row["gain"] == close(gains[key_of(row)])
         assert row.get("remainder") == (close(rows.remainder(splits[key_of(row)])) if scale == 1 else None)
-        for side, among in zip(("below", "above") if is_number else ("inside", "outside"), splits[key_of(row)]):
+        names = ("below", "above") if is_number else ("inside", "outside")
+        for side, among in zip(names, splits[key_of(row)], strict=True):
             if rows.measure in ("entropy", "gini"):
                 assert row[side] == close(rows.counts(classes, among))
             else:

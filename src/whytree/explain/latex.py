@@ -13,6 +13,7 @@ from whytree.tree.words import printable
 ROWS_ON_A_PAGE = 36
 COLUMNS_ON_A_PAGE = 16
 WIDEST_CELL = 44  # in characters; a column with more becomes a paragraph
+PARAGRAPH = r">{\raggedright\arraybackslash}p{0.4\linewidth}"
 LONGEST_WORD = 30
 HEADINGS = ("section", "subsection", "subsubsection")
 
@@ -34,7 +35,7 @@ _SCRIPTS = re.compile(f"([{_EAST_ASIAN}])|([^ -\u017e–—‘’“”€{_EAST
 
 PREAMBLE = r"""\documentclass[10pt]{article}
 \usepackage[a4paper,margin=2cm]{geometry}
-\usepackage{amsmath,booktabs,graphicx,iftex,parskip}
+\usepackage{amsmath,array,booktabs,graphicx,iftex,parskip}
 \ifPDFTeX\usepackage[T1]{fontenc}\usepackage{lmodern}\else\usepackage{fontspec}\fi
 """
 # A table that is wider than the line is shrunk to fit.
@@ -89,9 +90,7 @@ def to_latex(lesson: Section, style: Style, standalone: bool) -> str:
     body = f"\\begingroup\\raggedright\\setlength{{\\lineskip}}{{4pt}}\n\n{_step(lesson, style, 0)}\n\n\\endgroup\n"
     fonts = _font_commands(body)
     if not standalone:
-        return (
-            f"% Needs the packages amsmath, booktabs, graphicx{' and fontspec' if fonts else ''}.\n{fonts}{FIT}{body}"
-        )
+        return f"% Needs the packages amsmath, array, booktabs, graphicx{' and fontspec' if fonts else ''}.\n{fonts}{FIT}{body}"
     engine = "% !TeX program = xelatex\n" if fonts else ""
     return f"{engine}{PREAMBLE}{fonts}{FIT}\\begin{{document}}\n{body}\\end{{document}}\n"
 
@@ -114,9 +113,7 @@ def _grid(grid: Grid, style: Style) -> str:
     """In pieces that each fit on a page, so that it needs no package for long tables and works in a slide."""
     cells, words = style.cells(grid), word_columns(grid)
     widths = [max(map(cell_len, column)) for column in zip(grid.headers, *cells, strict=True)]
-    forms = [
-        r"p{0.45\linewidth}" if width > WIDEST_CELL else "l" if at in words else "r" for at, width in enumerate(widths)
-    ]
+    forms = [PARAGRAPH if width > WIDEST_CELL else "l" if at in words else "r" for at, width in enumerate(widths)]
     head = [escape(header) for header in grid.headers]
     rows = [
         [f"\\textbf{{{escape(cell)}}}" if at in grid.marked else escape(cell) for cell in row]

@@ -9,7 +9,11 @@ from whytree.explain.tex import TexNotation
 from whytree.tree.words import printable
 
 # Also what would start a list or a heading, and what would become a link: `http://`, `www.`, `@`.
-_MARKUP = re.compile(r"[\\`*_\[\]|~#@]|<(?![= ])|^[-+=>]|(?<=\d)[.)](?= |$)|:(?=\S)|(?<=www)\.|&(?=\S)", re.IGNORECASE)
+# Square brackets are defused by what follows them, since some viewers read an escaped pair as a formula.
+_MARKUP = re.compile(
+    r"[\\`*_|~#@]|(?<=\])[(\[{:]|(?<=\[)\[|<(?![= ])|^[-+=>]|(?<=\d)[.)](?= |$)|:(?=\S)|(?<=www)\.|&(?=\S)",
+    re.IGNORECASE,
+)
 _SAFE_IN_MATH = re.compile(r"[A-Za-z0-9 .,:()=+/-]*")
 
 

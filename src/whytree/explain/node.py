@@ -13,7 +13,9 @@ from whytree.data.raw import Floats
 from whytree.data.table import Table
 from whytree.engine.recorder import NodeNotes, Recorder
 from whytree.engine.steps import Count, Formula, Grid, Section, Share, Step, Value, conclude, evaluate, say
+from whytree.explain.classes import class_counts
 from whytree.explain.lesson import NodeLesson
+from whytree.explain.path import branch_text
 from whytree.tree.conditions import branch_conditions, path_conditions
 from whytree.tree.model import Model
 from whytree.tree.nodes import SHARE, STAY, Stop
@@ -22,7 +24,6 @@ from whytree.tree.words import (
     STOP_REASONS,
     condition_text,
     count_text,
-    counts_text,
     question_text,
     rows_text,
     rule_text,
@@ -81,7 +82,7 @@ class Narrator:
         template = "{n_rows} row" if n_rows == 1 else "{n_rows} rows"
         template += "" if weight == n_rows else ", of total weight {weight}"
         facts = {"n_rows": n_rows, "weight": Count(weight)}
-        classes = {"classes": counts_text(grown.counts[node].tolist(), target, MAX_CLASSES_NAMED)}
+        classes = {"classes": class_counts(target, grown.counts[node], MAX_CLASSES_NAMED)}
         steps: list[Step] = [
             say(template + ": {classes}.", **facts, **classes) if target.n_classes else say(template + ".", **facts)
         ]
@@ -166,7 +167,7 @@ class Narrator:
         """What the split did with the training rows that it could not place."""
         grown, schema, question = self.grown, self.model.schema, self.grown.routes.question(node)
         weight = float(grown.missing_weight[node])
-        if question is None or not weight:
+        if question is None or not weight or not self.recorder.tells_missing:
             return []
         lacking = (
             rows_text(weight) if grown.weight[node] == grown.n_rows[node] else f"rows of weight {count_text(weight)}"
@@ -178,7 +179,7 @@ class Narrator:
         elif question.missing == STAY:
             fate = "kept at this node, which predicts for them"
         else:
-            fate = f"sent down the branch {texts[question.missing]}"
+            fate = f"sent down the branch where {branch_text(question, schema, question.missing)}"
         if question.surrogates:
             stand_ins = tuple(schema.columns[each.split.column].name for each in question.surrogates)
             template = (

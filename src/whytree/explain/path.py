@@ -4,13 +4,14 @@ import numpy as np
 
 from whytree.algorithms.teaching.spread import centre_word
 from whytree.algorithms.teaching.tables import split_texts
-from whytree.data.schema import level_text
+from whytree.data.schema import Schema, level_text
 from whytree.data.table import Table
+from whytree.explain.classes import class_counts
 from whytree.tree.model import Model
 from whytree.tree.nodes import SHARE, STAY, CutSplit, LevelSplit, LinearSplit, Question
 from whytree.tree.prediction import step
 from whytree.tree.tree import Tree
-from whytree.tree.words import counts_text, levels_text, number_text, printable, rows_text, share_text, value_text
+from whytree.tree.words import levels_text, number_text, printable, rows_text, share_text, value_text
 
 MAX_BRANCHES_FOLLOWED = 30  # a row of gaps is shared among every leaf
 
@@ -39,7 +40,7 @@ def path_lines(model: Model, tree: Tree, row: Table) -> list[str]:
             continue
         lines.append(margin + _unplaced_text(tree, node, question, row, branch, decided_by))
         if branch >= 0:
-            pending.append((children[branch], part, f"as if {texts[branch]} →", margin))
+            pending.append((children[branch], part, f"{_taken_text(question, model.schema, branch)} →", margin))
         elif branch == SHARE:
             for child in reversed([child for child in children if tree.share[child] > 0]):
                 its_part = part * float(tree.share[child])
@@ -49,12 +50,26 @@ def path_lines(model: Model, tree: Tree, row: Table) -> list[str]:
     return [*lines, "The answers where the parts end are averaged, each weighted by its part."] if n_followed else lines
 
 
+def _taken_text(question: Question, schema: Schema, branch: int) -> str:
+    """The branch of a row that the split could not place."""
+    assert not isinstance(question.split, LinearSplit)
+    text = branch_text(question, schema, branch)
+    return f"as if {text}" if branch in question.split.branches else text
+
+
+def branch_text(question: Question, schema: Schema, branch: int) -> str:
+    """A branch by the values that take it; if none does, it may be the one for missing values."""
+    has_values = isinstance(question.split, LinearSplit) or branch in question.split.branches
+    missing = -1 if has_values else question.missing
+    return split_texts(question.split, question.n_branches, schema, missing=missing)[branch]
+
+
 def _node_text(model: Model, tree: Tree, node: int) -> str:
     name = f"{'leaf' if tree.is_leaf[node] else 'node'} {node}"
     if not tree.weight[node]:
         return f"{name}, which no training row reached, so it answers as its parent"
     if model.target.n_classes:
-        summary = counts_text(tree.counts[node].tolist(), model.target)
+        summary = class_counts(model.target, tree.counts[node])
     else:
         summary = f"{centre_word(tree.impurity_name)} {number_text(tree.answer[node, 0])}"
     return f"{name} ({rows_text(tree.weight[node])}: {summary})"
@@ -115,7 +130,7 @@ def _unplaced_text(tree: Tree, node: int, question: Question, row: Table, branch
         return f"{trouble} The row stops here, and this node answers."
     children = tree.children(node)
     if tree.missing_weight[node] > 0 and not question.surrogates:
-        return f"{trouble} The row goes where the training rows without a value went:"
+        return f"{trouble} The row takes the branch that training chose for missing values:"
     if any(sizes[children[branch]] == sizes[children].max() for sizes in (tree.n_rows, tree.weight)):
         return f"{trouble} The row takes the branch with the most training rows:"
     return f"{trouble} The row takes the branch that this split keeps for missing values:"

@@ -16,6 +16,7 @@ from whytree.tree.words import printable
 WIDTH = 110
 MARK = "◀"
 NARROWEST_COLUMN = 30
+_SPACE = re.compile(r"(?<! ×) (?!× |\([^ ]*\))")  # though not within 1.2 × 10⁻⁹, or 64 (yes)
 _BREAK = re.compile(r" (?=[+−] (?![^()+]{0,24}\)))")
 
 
@@ -36,7 +37,7 @@ def _blocks(steps: Sequence[Step], style: Style, depth: int) -> str:
             else "\n"
         )
         text += (gap if text else "") + _block(step, style, depth)
-        last_stood_apart = isinstance(step, Grid | Section)
+        last_stood_apart = stands_apart
     return text
 
 
@@ -90,7 +91,7 @@ def _formula(formula: Formula, notation: Notation, width: int) -> str:
 
 
 def _wrap(line: str, width: int, hanging: str) -> str:
-    return _fill(line.split(" "), width, hanging)
+    return _fill(_SPACE.split(line), width, hanging)
 
 
 def _fill(pieces: Sequence[str], width: int, hanging: str) -> str:

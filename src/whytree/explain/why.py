@@ -7,6 +7,7 @@ import numpy as np
 
 from whytree.data.raw import Floats
 from whytree.data.table import Table
+from whytree.explain.classes import class_ranking
 from whytree.explain.path import path_lines, unknown_text
 from whytree.tree.decision import Decision
 from whytree.tree.model import Member, Model, cast_vote
@@ -15,7 +16,6 @@ from whytree.tree.tree import Tree
 from whytree.tree.words import count_text, number_text, printable, rows_text, rule_text, share_text
 
 ROWS_IN_A_DISPLAY = 10
-MAX_CLASSES_NAMED = 6
 
 
 class Reasons(Sequence[str]):
@@ -68,20 +68,13 @@ def _class_name(model: Model, label: int) -> str:
     return printable(model.target.class_names[label])
 
 
-def _per_class(model: Model, values: Floats, text: Any) -> str:
-    """The classes that have anything, the largest first."""
-    order = [label for label in np.argsort(-values, kind="stable").tolist() if values[label] > 0]
-    parts = [f"{_class_name(model, label)} {text(values[label])}" for label in order[:MAX_CLASSES_NAMED]]
-    return ", ".join(parts) + (f" and {len(order) - len(parts):,} more" if len(order) > len(parts) else "")
-
-
 def _decision_lines(model: Model, decision: Decision, answer: Floats, label: int, by_rules: bool) -> list[str]:
     lines = []
     first = model.members[0]
     if len(model.members) == 1 and isinstance(first, Tree) and first.smoothed:
         lines.append("The probabilities are smoothed, as if one more row like the whole table's had come this way.")
     if np.count_nonzero(answer) > 1:
-        lines.append(f"Probabilities: {_per_class(model, answer, share_text)}.")
+        lines.append(f"Probabilities: {class_ranking(model.target, answer, share_text)}.")
     if decision.costs:
         lines.append(f"Given the costs of mistakes, {_class_name(model, label)} is expected to cost least.")
     elif not by_rules and np.count_nonzero(np.abs(answer - answer[label]) <= decision.tolerance) > 1:
@@ -97,7 +90,7 @@ def _member_lines(model: Model, member: Member, row: Table) -> list[str]:
 def _rule_lines(model: Model, ruleset: RuleSet, row: Table) -> list[str]:
     used = sorted({condition.column for rule in ruleset.rules for condition in rule.conditions})
     lines = [
-        f"{unknown}; it meets only the conditions that allow a missing value."
+        f"{unknown}. It meets only the conditions that allow a missing value."
         for unknown in (unknown_text(row, column) for column in used)
         if unknown
     ]
@@ -112,7 +105,8 @@ def _rule_lines(model: Model, ruleset: RuleSet, row: Table) -> list[str]:
     if not votes.any():
         return [*lines, f"No rule applies, so the default class answers: {_class_name(model, ruleset.default)}."]
     tie = " The votes tie." if np.count_nonzero(votes == votes.max()) > 1 else ""
-    return [*lines, f"The rules' votes add up to: {_per_class(model, votes / FULL_VOTE, '{:.3f}'.format)}.{tie}"]
+    sums = class_ranking(model.target, votes / FULL_VOTE, "{:.3f}".format)
+    return [*lines, f"The rules' votes add up to: {sums}.{tie}"]
 
 
 def _vote_lines(model: Model, row: Table) -> list[str]:
@@ -123,4 +117,4 @@ def _vote_lines(model: Model, row: Table) -> list[str]:
         kind = "Tree" if isinstance(member, Tree) else "Ruleset"
         lines.append(f"{kind} {number} votes for {_class_name(model, label)} with {strength:.3f}:")
         lines += [f"  {line}" for line in _member_lines(model, member, row)]
-    return [*lines, f"All the votes add up to: {_per_class(model, votes, '{:.3f}'.format)}."]
+    return [*lines, f"All the votes add up to: {class_ranking(model.target, votes, '{:.3f}'.format)}."]

@@ -92,4 +92,5 @@ def gain_ratio_formula(subject: str, gain: float, split_information: float, valu
 
 def observed(value: float) -> Exact | float:
     """A value from the data: as it was typed if that is short, else rounded like a score."""
-    return Exact(float(value)) if len(repr(float(value))) <= 10 else float(value)
+    number = float(value)
+    return Exact(number) if float(f"{number:.9g}") == number or (number.is_integer() and abs(number) < 1e16) else number

@@ -145,10 +145,10 @@ class NodeWork:
         if self.multiway and about.has_levels:
             return [], about.name
         texts = split_texts(question.split, question.n_branches, self.frontier.schema, missing=question.missing)
-        branches = (
-            question.split.branches if isinstance(question.split, LevelSplit) and about.kind == "category" else ()
-        )
-        return texts, texts[0 < branches.count(1) < branches.count(0)]  # a subset goes by its smaller side
+        if not (isinstance(question.split, LevelSplit) and about.kind == "category"):
+            return texts, texts[0]
+        branches = (*question.split.branches, question.missing)
+        return texts, texts[branches.count(1) < branches.count(0)]  # a subset goes by its smaller side
 
     def offer(self, column: int) -> Offer:
         tally = self.frontier.tally(np.array([column]), self.terms.centred, self.node)

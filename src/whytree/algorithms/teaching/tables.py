@@ -33,7 +33,8 @@ def cell(column: Column, value: float, margin: float = 0.0) -> Value:
     if np.isnan(value):
         return "missing"
     if column.has_levels:
-        return level_text(column.levels[int(value)])
+        text = level_text(column.levels[int(value)])
+        return f'"{text}"' if text in ("", "missing") or text != text.strip() else text
     if column.kind == "date" or margin:
         return Exact(float(value), value_text(column, float(value), margin))
     return observed(value)
