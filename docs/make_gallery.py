@@ -30,7 +30,9 @@ KOREAN = {
 def save_small(png, name):
     """With a palette, which makes the file about a third of the size."""
     image = Image.open(BytesIO(png)).convert("RGB")
-    image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(GALLERY / name, optimize=True)
+    image.quantize(256, Image.Quantize.MEDIANCUT, kmeans=2, dither=Image.Dither.NONE).save(
+        GALLERY / name, optimize=True
+    )
 
 
 def save_figure(figure, name):
@@ -89,8 +91,11 @@ def penguins(scratch):
         page = browser.new_page(viewport={"width": 1360, "height": 960})
         page.goto(report.as_uri())
         page.click("#row-tab")
-        page.click("#sample")
-        save_small(page.screenshot(), "report.png")
+        page.click("#sample", click_count=2)
+        bottom = page.locator("#lesson").bounding_box()["y"] + page.evaluate("scrollY")
+        save_small(
+            page.screenshot(full_page=True, clip={"x": 0, "y": 0, "width": 1360, "height": bottom}), "report.png"
+        )
 
 
 def korean(scratch):

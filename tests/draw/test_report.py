@@ -145,14 +145,13 @@ def test_clicking_a_node_shows_its_rule_counts_and_lesson(fitted, visit):
     counts = y[X["flipper_length_mm"] > 206.5].value_counts()
     assert {row[0]: int(row[2]) for row in rows_of(page, "#node-panel .shares")} == counts.to_dict()
     lesson = page.inner_text("#lesson-body")
-    assert "Node 2" in lesson and "122" in lesson and "island" in lesson
+    assert "Node 2" in lesson and "122" in lesson
+    assert page.locator("#lesson-body details[open] > summary").all_inner_texts() == ["island"]
 
 
 def test_folding_panning_and_zooming(fitted, visit):
     page = visit(fitted[1])
-    for _ in range(3):
-        page.click("#unfold")
-    assert shown(page) == list(range(13))
+    assert shown(page) == list(range(13))  # a small tree opens whole
     page.click('[data-node="1"] .toggle')
     assert shown(page) == [0, 1, 2, 5, 6, 11, 12]
     assert page.text_content('[data-node="1"] .toggle') == "+ 4 leaves"
@@ -278,6 +277,8 @@ def test_nothing_overlaps_and_nothing_is_wider_than_a_phone(visit, tmp_path):
     for tab in ("#row-tab", "#node-tab"):
         page.click(tab)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    last_figure = page.locator("#segment-rows td").last.bounding_box()
+    assert last_figure["x"] + last_figure["width"] <= 360
     root = card(page, 0).bounding_box()
     assert root["x"] >= 0 and root["x"] + root["width"] <= 360
 

@@ -37,8 +37,11 @@ function showDetails(model, member, id) {
     node.lesson ? element("p", {}, element("a", { href: "#lesson" }, "See the working for this node ↓")) : "",
   );
   if (!byId("lesson")) return;
-  byId("lesson-node").textContent = node.name.toLowerCase();
   byId("lesson-body").innerHTML = node.lesson ?? ""; // escaped when the page was written
+  // Only the column that won is laid open, so that the choice is not pages away.
+  for (const part of byId("lesson-body").querySelectorAll(".whytree-lesson > details")) {
+    part.open = part.firstElementChild.textContent === phrase(node.title);
+  }
   byId("lesson-absent").hidden = Boolean(node.lesson);
   byId("lesson-call").textContent = `node=${id}`;
 }

@@ -1,6 +1,8 @@
 // The picture: which nodes are unfolded, which is selected, and which lie on a row's path.
 
 const OPENING_NODES = 40;
+const COMFORTABLE_ZOOM = 0.85;
+const TALLEST_CANVAS = 1150; // in pixels
 const MOST_NODES = 1200; // unfolded by any one action, which keeps every action quick
 
 class Viewer {
@@ -29,8 +31,8 @@ class Viewer {
   /** Open a member to a depth or, without one, as far as can be read. */
   show(member, depth = null) {
     Object.assign(this, { member, nodes: member.nodes, open: new Set(), groups: new Map(), lit: null, selected: 0 });
-    this.camera.measure();
     this.nodes.forEach(({ children }, id) => children.forEach((child) => (this.nodes[child].parent = id)));
+    this.#makeRoom(depth === null);
     this.#arrange();
     for (let level = 0; level < (depth ?? Infinity); level++) {
       const opened = this.#unfold(this.levels.at(-1));
@@ -71,6 +73,24 @@ class Viewer {
     if (this.camera.zoomThatFits(box) >= this.camera.zoom) return this.camera.reach(box);
     this.camera.fit(box, READABLE_ZOOM * 0.8);
     this.camera.reach(this.#box(shown.slice(-1)));
+  }
+
+  /** A small tree is better seen whole than folded, so the canvas grows for it if the page is wide enough. */
+  #makeRoom(mayGrow) {
+    const explorer = byId("explorer");
+    explorer.style.removeProperty("--needed");
+    this.camera.measure();
+    if (!mayGrow || this.nodes.length > OPENING_NODES) return;
+    this.open = new Set(this.nodes.keys());
+    this.#arrange();
+    const box = this.#box();
+    this.open.clear();
+    const [width, height] = this.camera.size;
+    const zoom = Math.min(COMFORTABLE_ZOOM, (width - 2 * EDGE) / box.width, (TALLEST_CANVAS - 2 * EDGE) / box.height);
+    if (zoom < READABLE_ZOOM) return;
+    const needed = explorer.offsetHeight - height + Math.ceil(zoom * box.height) + 2 * EDGE + 1;
+    explorer.style.setProperty("--needed", `${needed}px`);
+    this.camera.measure();
   }
 
   #frame() {
