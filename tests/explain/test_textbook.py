@@ -6,7 +6,7 @@ from sklearn.datasets import load_iris
 
 from tests.explain.reading import node_at, prose, sections, table, value_of
 from tests.support import textbook
-from whytree import CARTClassifier, CARTRegressor, ID3Classifier, ID3Regressor
+from whytree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier, ID3Regressor
 
 
 def near(value, places=4):
@@ -69,6 +69,34 @@ def test_the_vegetation_tie_is_named_with_what_broke_it():
     winner = table(node_at(lesson.to_dict(), "Elevation <= 4175 and Stream = true")["steps"], "split")[0]
     assert (winner["split"], winner["gain"], winner["won"]) == ("Elevation <= 2250", near(0.9183), True)
     assert "Elevation <= 2250 ties with Stream at 0.420" in prose(lesson_of(ID3Classifier(), X.iloc[:, ::-1], y))
+
+
+@pytest.mark.parametrize(("criterion", "winner"), [("gain", "Outlook"), ("gain_ratio", "Temp <= 83")])
+def test_golf_as_it_is_taught(criterion, winner):
+    root = lesson_of(C45Classifier.textbook(criterion), *textbook("golf")).to_dict()["nodes"][0]
+    quantities, columns = ("gain", "split information", "gain ratio"), sections(root)
+    best = {
+        "Outlook": (0.2467, 1.5774, 0.1564),
+        "Wind": (0.0481, 0.9852, 0.0488),
+        "Temp": (0.1134, 0.3712, 0.3055),
+        "Humidity": (0.1022, 0.9403, 0.1087),
+    }
+    for column, scores in best.items():
+        assert [value_of(columns[column], quantity) for quantity in quantities] == near(scores)
+    humidity = {
+        65: (0.0477, 0.3712, 0.1285),
+        70: (0.0150, 0.8631, 0.0173),
+        75: (0.0453, 0.9403, 0.0482),
+        78: (0.0903, 0.9852, 0.0916),
+        80: (0.1022, 0.9403, 0.1087),
+        85: (0.0251, 0.8631, 0.0291),
+        90: (0.0103, 0.5917, 0.0174),
+        95: (0.0477, 0.3712, 0.1285),
+    }
+    for row, (threshold, scores) in zip(table(columns["Humidity"], "threshold"), humidity.items(), strict=True):
+        assert (row["threshold"], row["won"]) == (threshold, threshold == 80)
+        assert [row[quantity] for quantity in quantities] == near(scores)
+    assert [row["split"] for row in table(root["steps"], "split") if row["won"]] == [winner]
 
 
 def test_bikes():

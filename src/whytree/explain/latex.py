@@ -90,7 +90,8 @@ def to_latex(lesson: Section, style: Style, standalone: bool) -> str:
     body = f"\\begingroup\\raggedright\\setlength{{\\lineskip}}{{4pt}}\n\n{_step(lesson, style, 0)}\n\n\\endgroup\n"
     fonts = _font_commands(body)
     if not standalone:
-        return f"% Needs the packages amsmath, array, booktabs, graphicx{' and fontspec' if fonts else ''}.\n{fonts}{FIT}{body}"
+        packages = f"amsmath, array, booktabs, graphicx{' and fontspec' if fonts else ''}"
+        return f"% Needs the packages {packages}.\n{fonts}{FIT}{body}"
     engine = "% !TeX program = xelatex\n" if fonts else ""
     return f"{engine}{PREAMBLE}{fonts}{FIT}\\begin{{document}}\n{body}\\end{{document}}\n"
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from whytree.algorithms.c45.contest import Contest, hold_contest, many_valued
+from whytree.algorithms.c45.lesson import NodeLesson
 from whytree.algorithms.c45.settings import EPSILON, C45Settings
 from whytree.algorithms.c45.thresholds import Thresholds
 from whytree.algorithms.gain_ratio import SIDE_SHARE, Offers, Rules, logarithms, score_tally
@@ -69,7 +70,10 @@ class C45:
         return Routes.gather(len(contest.winner), parts)
 
     def describe(self, frontier: MemoryFrontier, choice: Choice, node: int) -> Sequence[Step]:
-        return []
+        assert self.recorder is not None
+        return NodeLesson(
+            self.settings, self.rules, self.thresholds, self.contest, frontier, node, self.recorder
+        ).steps()
 
 
 def _why_leaves(contest: Contest) -> Integers:

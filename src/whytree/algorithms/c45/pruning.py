@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from whytree.algorithms.c45.settings import EPSILON, C45Settings
+from whytree.algorithms.c45.pruning_lesson import judgement_steps, method_steps, record_collapse
+from whytree.algorithms.c45.settings import COLLAPSE_MARGIN, EPSILON, PRUNING_MARGIN, C45Settings
 from whytree.algorithms.draft import Draft
 from whytree.algorithms.error_bounds import ErrorBound
 from whytree.algorithms.passing import Passer, passer_for
@@ -14,14 +15,13 @@ from whytree.engine.recorder import Recorder
 from whytree.tree.nodes import Stop
 from whytree.tree.tree import Tree
 
-COLLAPSE_MARGIN = 1e-3
-PRUNING_MARGIN = 0.1  # the simpler tree may be estimated to make this many more errors
-
 
 def collapse(tree: Tree, recorder: Recorder | None) -> Tree:
     errors = tree.weight - tree.counts.max(axis=1)
     below = tree.sum_over_leaves(errors)
     useless = below >= errors - COLLAPSE_MARGIN
+    if recorder:
+        record_collapse(recorder, tree, errors, below, useless)
     return tree.cut(useless, Stop.COLLAPSED)
 
 
@@ -30,15 +30,18 @@ def prune(tree: Tree, settings: C45Settings, data: Source, run: Run) -> Tree:
         return tree
     draft = Draft(tree)
     passer = passer_for(data, run, draft, EPSILON) if settings.subtree_raising else None
-    _Pruner(draft, ErrorBound.of_j48(settings.confidence), passer).run()
+    bound = ErrorBound.of_j48(settings.confidence)
+    if run.recorder:
+        run.recorder.add_general("How pruning estimates errors", method_steps(bound, settings.confidence))
+    _Pruner(draft, bound, passer, run.recorder).run()
     return draft.finish()
 
 
 class _Pruner:
     """A node is judged once its children have been: as a leaf, as it is, and with its largest branch raised."""
 
-    def __init__(self, draft: Draft, bound: ErrorBound, passer: Passer | None) -> None:
-        self.draft, self.bound, self.passer = draft, bound, passer
+    def __init__(self, draft: Draft, bound: ErrorBound, passer: Passer | None, recorder: Recorder | None) -> None:
+        self.draft, self.bound, self.passer, self.recorder = draft, bound, passer, recorder
         self.estimate = np.zeros(len(draft.origin))  # of a node's subtree once it is judged; until then, as a leaf
         self.n_awaited = np.zeros(len(draft.origin), np.int64)  # its children that are still to be judged
         self.ready: list[int] = []
@@ -84,8 +87,15 @@ class _Pruner:
         if raisable is not None:
             raised = sum(self.bound.estimates(draft.trial.counts, raisable[draft.n_children[raisable] == 0]).tolist())
         if as_leaf - (min(as_tree, raised) + PRUNING_MARGIN) < EPSILON:
+            outcome = "leaf"
+        else:
+            outcome = "raise" if raised - (as_tree + PRUNING_MARGIN) < EPSILON else "keep"
+        if self.recorder:
+            self._record(self.recorder, node, raisable, outcome)
+        if outcome == "leaf":
             draft.make_leaf(node)
-        elif raisable is not None and raised - (as_tree + PRUNING_MARGIN) < EPSILON:
+        elif outcome == "raise":
+            assert raisable is not None
             draft.lift(node, raisable)
             self._open(node)  # its leaves have other rows now
             return
@@ -95,3 +105,13 @@ class _Pruner:
             self.n_awaited[parent] -= 1
             if not self.n_awaited[parent]:
                 self.ready.append(parent)
+
+    def _record(self, recorder: Recorder, node: int, raisable: Integers | None, outcome: str) -> None:
+        draft = self.draft
+        if not recorder.watches(grown_as := int(draft.tree.grown_as[draft.origin[node]])):
+            return
+        below, counts = draft.subtree(node), draft.load.counts
+        leaves = counts[below[draft.n_children[below] == 0]]
+        raised = None if raisable is None else draft.trial.counts[raisable[draft.n_children[raisable] == 0]]
+        again = bool(recorder.notes[grown_as].pruning)
+        recorder.add_pruning(grown_as, judgement_steps(self.bound, counts[node], leaves, raised, outcome, again))

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from whytree.algorithms.settings import BOOLEAN, CountingSettings, between, one_of, parameter
 
 EPSILON = 1e-6  # J48 takes two counts or scores that are nearer than this to be equal
+COLLAPSE_MARGIN = 1e-3
+PRUNING_MARGIN = 0.1  # the simpler tree may be estimated to make this many more errors
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -18,6 +18,7 @@ from whytree.algorithms.teaching.tables import (
     split_texts,
 )
 from whytree.data.raw import Flags, Floats, Integers
+from whytree.data.schema import Schema
 from whytree.engine import medians, scoring
 from whytree.engine.frontier import Choice
 from whytree.engine.memory import MemoryFrontier
@@ -29,6 +30,17 @@ from whytree.tree.nodes import CutSplit, LevelSplit, Question
 
 MAX_COLUMNS_NAMED = 12
 KNOWN = "rows with a value"
+
+
+def not_tried(schema: Schema, columns: Integers, reason: str) -> list[Step]:
+    names = [schema.columns[column].name for column in columns[:MAX_COLUMNS_NAMED]]
+    names += [f"{len(columns) - len(names):,} more"] * (len(columns) > len(names))
+    return [say("Not tried, {reason}: {columns}.", reason=reason, columns=tuple(names))] if names else []
+
+
+def only_the_best(n_worked: int, n_columns: int) -> list[Step]:
+    template = "Only the best {n_worked} of {n_columns} columns are worked out here; full=True (--full) shows all."
+    return [say(template, n_worked=n_worked, n_columns=n_columns)] if n_worked < n_columns else []
 
 
 @dataclass(frozen=True)
@@ -101,11 +113,7 @@ class NodeWork:
         for column in worked:
             offer = self.offer(column)
             steps.append(Section(names[column], [*work_out(offer), *self.split_steps(offer)]))
-        if len(worked) < len(able):
-            template = (
-                "Only the best {n_worked} of {n_columns} columns are worked out here; full=True (--full) shows all."
-            )
-            steps.append(say(template, n_worked=len(worked), n_columns=len(able)))
+        steps += only_the_best(len(worked), len(able))
 
         labels = {column: self._texts(column, self._question(column))[1] for column in named}
         candidates = [
@@ -122,14 +130,10 @@ class NodeWork:
         return steps + ranking_steps("gain", candidates, winner, most, tolerance=tolerance)
 
     def _unable(self, columns: Integers) -> list[Step]:
-        if not len(columns):
-            return []
-        names = [self.frontier.schema.columns[column].name for column in columns[:MAX_COLUMNS_NAMED]]
-        names += [f"{len(columns) - len(names):,} more"] * (len(columns) > len(names))
         reason = "with only one value here"
         if self.terms.min_rows > 1 or self.terms.min_weight or self.terms.criterion == "poisson":
             reason += " or no split that leaves enough on both sides"
-        return [say("Not tried, {reason}: {columns}.", reason=reason, columns=tuple(names))]
+        return not_tried(self.frontier.schema, columns, reason)
 
     def _question(self, column: int) -> Question:
         (search,) = (each for each in self.searches if column in each.columns)

@@ -1,0 +1,206 @@
+"""C4.5's lesson at a node: each column's test, the average gain, and the ranking."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from whytree.algorithms.c45.contest import Contest, filters
+from whytree.algorithms.c45.settings import EPSILON, C45Settings
+from whytree.algorithms.c45.thresholds import Thresholds
+from whytree.algorithms.gain_ratio import Rules, gains_of_cuts
+from whytree.algorithms.teaching import formulas, tables
+from whytree.algorithms.teaching.node_work import KNOWN, not_tried, only_the_best
+from whytree.algorithms.teaching.ranking import Candidate, ranking_steps
+from whytree.data.raw import Floats
+from whytree.engine import scoring
+from whytree.engine.memory import MemoryFrontier
+from whytree.engine.recorder import Recorder
+from whytree.engine.steps import Count, Formula, Section, Step, Value, difference, fraction, function, say, total
+from whytree.engine.tally import Tally
+from whytree.tree.nodes import CutSplit, LevelSplit
+
+METHOD = (
+    "C4.5 tries every column. The remainder is the entropy left in the branches, each weighted by its share of the "
+    "rows, and the gain is how far that falls below the node's own. The split information is the entropy of the "
+    "branches' sizes, which is high for a split into many parts, and the gain ratio is the gain divided by it."
+)
+PLACES = {
+    "table": "the largest value in the whole table that does not pass the midpoint of two neighbours here",
+    "node": "a value that occurs here, other than the largest",
+    "midpoint": "the midpoint of two neighbours",
+}
+
+
+@dataclass(frozen=True)
+class NodeLesson:
+    settings: C45Settings
+    rules: Rules
+    thresholds: Thresholds
+    contest: Contest
+    frontier: MemoryFrontier
+    node: int
+    recorder: Recorder
+
+    def steps(self) -> list[Step]:
+        contest, node, schema = self.contest, self.node, self.frontier.schema
+        offered, winner = contest.offers.n_candidates[:, node] > 0, int(contest.winner[node])
+        able = np.flatnonzero(offered)
+        merits = np.where(able == winner, np.inf, contest.score[able, node])
+        worked = able[tables.largest(merits, self.recorder.max_columns)].tolist()
+
+        steps: list[Step] = []
+        if not self.frontier.depth:
+            steps.append(say(METHOD))
+            if not self.rules.by_level.all():
+                template = "A threshold is {place}. Within a column, it is picked by gain."
+                steps.append(say(template, place=PLACES[self.settings.thresholds]))
+        reason = "with only one value here" + " or no two branches of enough rows" * (self.settings.min_cases > 1)
+        steps += not_tried(schema, np.flatnonzero(~offered), reason)
+        steps += [Section(schema.names[column], self._column_steps(column)) for column in worked]
+        steps += [*only_the_best(len(worked), len(able)), *self._average_steps()]
+        candidates = [self._candidate(column) for column in able.tolist()]
+        place = None if winner < 0 else int(np.searchsorted(able, winner))
+        name = self.settings.criterion.replace("_", " ")
+        return steps + ranking_steps(name, candidates, place, self.recorder.max_rows, tolerance=EPSILON)
+
+    def _figure(self, figures: Floats, column: int) -> float:
+        return float(figures[column, self.node])
+
+    def _cut_texts(self, column: int) -> list[str]:
+        offers, at = self.contest.offers, (np.array([column]), self.node)
+        (cut,), (margin,) = self.thresholds.place(at[0], offers.below[at], offers.above[at])
+        return tables.split_texts(
+            CutSplit(column, (float(cut),), (0, 1), margin=float(margin)), 2, self.frontier.schema
+        )
+
+    def _name(self, column: int) -> str:
+        return self.frontier.schema.names[column] if self.rules.by_level[column] else self._cut_texts(column)[0]
+
+    def _column_steps(self, column: int) -> list[Step]:
+        frontier, offers = self.frontier, self.contest.offers
+        whole = frontier.tally(np.array([column]), node=self.node)
+        tally, missing = whole.known(), float(whole.sums[np.isnan(whole.values)].sum())
+        known, steps = tally.sums.sum(axis=0), list[Step]()
+        before = float(_entropies(known[None])[0])
+        if missing:
+            template = (
+                "Rows of weight {missing} lack a value. The gain is that among the others, scaled down to their share, "
+                "and in the split information they count as one more branch."
+            )
+            steps += [say(template, missing=Count(missing)), formulas.impurity_formula("entropy", known, before, KNOWN)]
+        if self.rules.by_level[column]:
+            codes = tuple(tally.values.astype(int).tolist())
+            split = LevelSplit(column, codes, tuple(range(len(codes))))
+            counts, texts = tally.sums, tables.split_texts(split, len(codes), frontier.schema)
+        else:
+            below = tally.values <= self._figure(offers.below, column)
+            counts, texts = (
+                np.array([tally.sums[side].sum(axis=0) for side in (below, ~below)]),
+                self._cut_texts(column),
+            )
+            steps += self._threshold_steps(column, whole, missing)
+
+        entropies, sizes = _entropies(counts), counts.sum(axis=1)
+        remainder, name = float(sizes @ entropies / sizes.sum()), self._name(column)
+        name = name if len(name) <= tables.LONGEST_SUBJECT else frontier.schema.names[column]
+        raw_gain, gain = self._figure(offers.gain, column), self._figure(self.contest.gain, column)
+        steps += [
+            *tables.branch_steps(frontier.target, "entropy", texts, counts, entropies, self.recorder.max_rows),
+            formulas.remainder_formula(name, sizes, entropies, remainder),
+            formulas.gain_formula(name, before, remainder, raw_gain, (sizes.sum(), sizes.sum() + missing)),
+        ]
+        if penalty := self._figure(self.contest.penalty, column):
+            n_candidates, weight = int(self._figure(offers.n_candidates, column)), frontier.totals.weight[self.node]
+            steps += [
+                say("The best of {n} thresholds gains something by luck alone, so a penalty is paid.", n=n_candidates),
+                Formula("penalty", name, fraction(function("log2", n_candidates), Count(float(weight))), penalty),
+                Formula("net gain", name, difference(raw_gain, penalty), gain),
+            ]
+        information = self._figure(offers.split_information, column)
+        return [
+            *steps,
+            formulas.split_information_formula(name, np.append(sizes, missing), information),
+            formulas.gain_ratio_formula(name, gain, information, self._figure(self.contest.ratio, column)),
+        ]
+
+    def _threshold_steps(self, column: int, tally: Tally, missing: float) -> list[Step]:
+        frontier, offers, most = self.frontier, self.contest.offers, self.recorder.max_thresholds
+        about, positions = frontier.schema.columns[column], frontier.positions(self.node)
+        values = frontier.data.table.values[frontier.rows[positions], column]
+        steps = [
+            tables.sorted_values(about, values, frontier.targets[positions], frontier.target, self.recorder.max_rows)
+        ]
+        all_gains = gains_of_cuts(tally, frontier.totals.take([self.node]), self.rules)
+        tally, cells = tally.known(), np.flatnonzero(~np.isnan(all_gains))
+        if n_barred := len(tally.values) - 1 - len(cells):
+            template = "Each side needs {least} rows" + (
+                ", and values within {gap} are never parted"
+                * bool((np.diff(tally.values) <= self.rules.gaps[column]).any())
+            )
+            template += ". That rules out {n_barred} of {n_cuts} cuts."
+            least, gap = Count(self._figure(offers.least, column)), formulas.observed(self.rules.gaps[column])
+            steps.append(say(template, least=least, gap=gap, n_barred=n_barred, n_cuts=len(tally.values) - 1))
+
+        gains, best = all_gains[cells], int(np.searchsorted(tally.values[cells], self._figure(offers.below, column)))
+        cuts, margins = self.thresholds.place(np.full(len(cells), column), tally.values[cells], tally.values[cells + 1])
+        present = tally.sums[:, tally.sums.sum(axis=0) > 0]
+        below, above = np.cumsum(present, axis=0)[cells], np.cumsum(present[::-1], axis=0)[::-1][cells + 1]
+        sizes = np.column_stack([below.sum(axis=1), above.sum(axis=1), np.full(len(cells), missing)])
+        information, lists_classes = _entropies(sizes), present.shape[1] <= tables.MAX_CLASS_COLUMNS
+        sides = {"below": below, "above": above}
+        more = {
+            **(sides if lists_classes else {f"rows {name}": _weights(side) for name, side in sides.items()}),
+            **{f"H {name}": _entropies(side) for name, side in sides.items()},
+            "gain": gains,
+            "split information": information,
+            "gain ÷ split information" if self._figure(self.contest.penalty, column) else "gain ratio": gains
+            / information,
+        }
+        grid = tables.threshold_grid(about, cuts, more, gains, best, most, margins)
+        if lists_classes:
+            names = np.array(frontier.target.class_names, object)[tally.sums.sum(axis=0) > 0]
+            grid = replace(grid, caption=f"{grid.caption}, with counts of [{', '.join(names)}]")
+        steps.append(grid)
+        if (n_tied := int(np.count_nonzero(np.abs(gains - gains[best]) <= EPSILON))) > 1:
+            steps.append(say("{n_tied} thresholds tie for the best gain; on a tie, the lowest wins.", n_tied=n_tied))
+        return steps
+
+    def _average_steps(self) -> list[Step]:
+        contest, node = self.contest, self.node
+        gains = contest.gain[contest.averaged[:, node], node].tolist()
+        if not filters(self.settings) or not contest.valid[:, node].any():
+            return []
+        steps: list[Step] = []
+        if left_out := np.flatnonzero(contest.valid[:, node] & ~contest.averaged[:, node]).tolist():
+            template = "Columns with very many levels gain much by chance, and are left out of the average: {columns}."
+            steps.append(say(template, columns=tuple(self.frontier.schema.names[column] for column in left_out)))
+        if not gains:
+            return [*steps, say("That leaves nothing to average, so no test is allowed.")]
+        if not self.frontier.depth:
+            steps.append(say("A lopsided split gets a high ratio for little gain, so a test must reach the average."))
+        terms = total(*formulas.long_sum(len(gains), gains.__getitem__, gains))
+        return [*steps, Formula("average gain", "", fraction(terms, len(gains)), float(contest.average[node]))]
+
+    def _candidate(self, column: int) -> Candidate:
+        contest, at, barred = self.contest, (column, self.node), ""
+        if not contest.valid[at]:
+            barred = "the penalty takes all its gain" if contest.offers.gain[at] else "it gains nothing"
+        elif not contest.eligible[at]:
+            barred = (
+                "there is no average to reach" if np.isnan(contest.average[self.node]) else "its gain is below average"
+            )
+        gain = "net gain" if contest.penalty[:, self.node].any() else "gain"
+        more: dict[str, Value] = {gain: float(contest.gain[at])}
+        more["split information"] = float(contest.offers.split_information[at])
+        if self.settings.criterion == "gain":
+            more = {"split information": more["split information"], "gain ratio": float(contest.ratio[at])}
+        return Candidate(self._name(column), float(contest.score[at]), more, barred)
+
+
+def _entropies(counts: Floats) -> Floats:
+    counts = np.ascontiguousarray(counts)
+    return scoring.costs(scoring.ENTROPY, np.ones(len(counts), np.int64), counts) / counts.sum(axis=1)
+
+
+def _weights(counts: Floats) -> list[Count]:
+    return list(map(Count, counts.sum(axis=1).tolist()))
