@@ -85,6 +85,7 @@ class Choice:
     min_share: float = 0.0  # a branch with no more than this part of the weight gets none of a shared row
     # A branch for each of the frontier's rows, if training places rows otherwise than prediction does.
     taken: Positions | None = None
+    shares: Floats | None = None  # each branch's part of a shared row, if not its part of the weight that was placed
 
     @classmethod
     def join(cls, choices: Sequence["Choice"]) -> "Choice":

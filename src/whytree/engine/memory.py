@@ -179,6 +179,7 @@ class MemoryDivision:
         grouped = parents.starts, self._first_child, self._taken
         if (choice.routes.missing == SHARE).any():
             partition.find_shares(*grouped, parents.weights, choice.min_share, self.shares)
+            self.shares = self.shares if choice.shares is None else choice.shares
             self._n_shared = int(np.count_nonzero(self._taken == SHARE))
         self.totals = _count_children(parents.target, *grouped, self.shares, parents.targets, parents.weights)
 

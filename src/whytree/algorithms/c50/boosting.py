@@ -1,0 +1,117 @@
+"""C5.0's boosting. Each trial adds weight to the rows that the last one got wrong, and hopeless rows are given up."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from whytree.algorithms.c50.rules import make_rules
+from whytree.algorithms.c50.terms import Terms
+from whytree.algorithms.c50.trees import grow_tree, prune_tree
+from whytree.algorithms.learned import Learned
+from whytree.data.raw import Floats, Integers
+from whytree.data.table import Table
+from whytree.engine.frontier import Run
+from whytree.engine.memory import TrainingSet
+from whytree.tree.model import Member
+from whytree.tree.prediction import tree_answers, tree_labels
+from whytree.tree.ruleset import UNMATCHED_STRENGTH, RuleSet
+
+FAULTLESS = 0.1  # a trial that gets less weight wrong leaves nothing to boost
+HOPELESS = 0.49  # of the weight
+LEAST_WEIGHT = 1e-3
+LEAF_ROOM = 1.1  # later trees may be about this much larger than the first
+FEWEST_VOTERS = 3
+# In a table of more rows than this, those that were never wrong are not grown on once their weight is so low.
+LARGE_TABLE, SETTLED_WEIGHT = 4_001, 0.2
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How one tree or ruleset did on the rows that were still in play."""
+
+    size: int
+    n_rows: int
+    n_wrong: int
+    wrong: float
+    right: float
+
+    @property
+    def shift(self) -> float:
+        """The weight that moves from the right rows to the wrong ones."""
+        return (self.right - self.wrong) / 4
+
+    @property
+    def scale(self) -> float:
+        """What brings the weights back to an average of 1."""
+        return self.n_rows / (self.right + self.wrong)
+
+    def raised(self, weights: Floats) -> Floats:
+        return self.scale * (weights + self.shift / self.n_wrong)
+
+    def lowered(self, weights: Floats) -> Floats:
+        return np.maximum(self.scale * weights * (1 - self.shift / self.right), LEAST_WEIGHT)
+
+
+def boost(data: TrainingSet, terms: Terms, run: Run, n_trials: int, early_stopping: bool) -> Learned:
+    root, rows, true = data.root(run), np.arange(data.n_rows), data.targets.astype(np.intp)
+    weights, never_wrong, votes = data.weights, np.ones(1), np.zeros((data.n_rows, data.target.n_classes))
+    members: list[Member] = []
+    trials: list[Trial] = []
+    reason = ""
+    for number in range(n_trials):
+        if run.recorder:
+            run.recorder.begin_member(number)
+        weighted = replace(data, weights=weights)
+        grown = grow_tree(root.reweighted(_to_grow_on(weights, never_wrong[0], terms)), terms, run)
+        tree = prune_tree(*grown, weighted, terms, run, only_empty=terms.makes_rules or number > 0)
+        member = make_rules(tree, weighted, terms, run) if terms.makes_rules else tree
+        if not number:
+            leaf_rate = LEAF_ROOM * np.count_nonzero(tree.weight[tree.is_leaf]) / terms.n_rows
+            terms, decision = replace(terms, regrows=False, leaf_rate=leaf_rate), tree.decision
+
+        labels, confidence = _training_vote(member, data.table, run)
+        votes[rows, labels] += confidence
+        if 2 * (number + 1) > n_trials:  # the trials that remain could not put these rows right
+            weights = np.where(votes.max(axis=1) - votes[rows, true] > n_trials - 1 - number, 0.0, weights)
+        wrong, in_play = labels != true, weights > 0
+        size = len(member.rules) if isinstance(member, RuleSet) else member.n_leaves
+        trial = Trial(
+            size, int(in_play.sum()), int(wrong[in_play].sum()), float(weights @ wrong), float(weights @ ~wrong)
+        )
+        trials.append(trial)
+        members.append(member)
+        if number == n_trials - 1:
+            break
+        if trial.wrong < FAULTLESS:
+            reason = "the last made no mistake that later ones could mend"
+            break
+        if trial.wrong >= HOPELESS * trial.n_rows or (number and size == (not terms.makes_rules)):
+            reason = "the next was little better than chance" if number else "it was little better than chance"
+            del members[max(number, 1) :]
+            break
+        weights = np.where(wrong, trial.raised(weights), trial.lowered(weights)) * in_play
+        never_wrong = trial.lowered(never_wrong)
+
+    notes = [f"Boosting stopped after {len(members)} of {n_trials:,} trials, because {reason}."] if reason else []
+    if early_stopping and 1 < len(members) < FEWEST_VOTERS:
+        del members[1:]
+        notes.append("Two are too few to vote, so the model is the first alone. early_stopping=False keeps both.")
+    return Learned(tuple(members), decision, tuple(notes))
+
+
+def _to_grow_on(weights: Floats, never_wrong: float, terms: Terms) -> Floats:
+    """Pruning brings the rows that are left out back into the counts."""
+    if terms.n_rows <= LARGE_TABLE or never_wrong > SETTLED_WEIGHT or not terms.prunes:
+        return weights
+    kept = weights * (np.abs(weights - never_wrong) >= LEAST_WEIGHT)
+    return kept if kept.any() else weights
+
+
+def _training_vote(member: Member, table: Table, run: Run) -> tuple[Integers, Floats]:
+    """Each row's class and the confidence in it, which in training is not smoothed."""
+    if isinstance(member, RuleSet):
+        verdict = member.judge(table)
+        return verdict.labels, np.array([*(rule.confidence for rule in member.rules), UNMATCHED_STRENGTH])[verdict.rule]
+    labels = tree_labels(member, table, run.threads.count)
+    shares = tree_answers(replace(member, smoothed=False), table, run.threads.count)
+    return labels, shares[np.arange(len(table)), labels]

@@ -1,0 +1,105 @@
+"""From a pruned tree's counts and questions to a tree that answers, with its tests on levels tidied."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from whytree.algorithms.c50.scoring import EVERY_LEVEL, GROUPED
+from whytree.algorithms.c50.terms import EMPTY_BELOW, Terms
+from whytree.algorithms.costs import cost_decision
+from whytree.data.raw import Flags, Integers
+from whytree.engine import scoring
+from whytree.tree.nodes import Stop
+from whytree.tree.routing import COLUMN, FIRST_KEY, FIRST_SPLIT, LAST_KEY, N_BRANCHES
+from whytree.tree.tree import _ARRAYS as NODE_ARRAYS
+from whytree.tree.tree import Tree
+
+
+def settle(tree: Tree, terms: Terms, unscale: bool = False) -> Tree:
+    """Work out what follows from the counts. With `unscale`, they lose the weights that costs gave their classes."""
+    empty = (tree.counts.sum(axis=1) < EMPTY_BELOW) & tree.is_leaf
+    empty[0] = False
+    counts = np.where(empty[:, None], 0.0, tree.counts / terms.class_factors if unscale else tree.counts)
+    weight = counts.sum(axis=1)
+    answering = np.where(empty, tree.parent, np.arange(len(tree)))
+    information, parents = scoring.costs(scoring.ENTROPY, tree.n_rows, counts), tree.parent[1:]
+    placed = np.bincount(parents, weight[1:], len(tree))
+    gain = information - np.bincount(parents, information[1:], len(tree))
+    stop = np.where(empty, Stop.EMPTY, tree.stop)
+    # Raising a branch changes a leaf's rows, and so may outdate the reason why it was not split.
+    outdated = ((stop == Stop.EMPTY) & ~empty) | ((stop == Stop.PURE) & (information > 0))
+    costs = terms.costs if unscale else None
+    decision = cost_decision(costs, only_possible=costs is not None)
+    favourite = int(decision.choose(counts[:1] / weight[0])[0])
+    return replace(
+        tree,
+        counts=counts,
+        weight=weight,
+        n_rows=np.where(empty, 0, tree.n_rows),
+        answer=counts[answering] / weight[answering, None],
+        impurity=information / np.where(empty, 1, weight),
+        share=np.append(0.0, weight[1:] / np.maximum(placed[parents], 1e-300)),
+        gain=np.where(tree.is_leaf, 0.0, np.maximum(gain, 0.0)),
+        stop=np.where(outdated, Stop.PRUNED, stop),
+        decision=cost_decision(costs, only_possible=costs is not None, favourite=favourite),
+        smoothed=True,
+    )
+
+
+def node_classes(tree: Tree) -> Integers:
+    """The class that pruning and rules give each node: a tie goes to the first, whatever the root's is."""
+    return cost_decision(np.array(tree.decision.costs) if tree.decision.costs else None).choose(tree.answer)
+
+
+def tidy(tree: Tree, terms: Terms, only_empty: bool) -> Tree:
+    """In tests on many levels, drop the levels that cannot come, and merge the leaves that have the same class.
+
+    The result needs `settle`.
+    """
+    inner = np.flatnonzero(~tree.is_leaf)
+    splits = tree.routes.splits[tree.routes.nodes[inner, FIRST_SPLIT]]
+    untidy = np.isin(terms.kinds[splits[:, COLUMN]], (GROUPED, EVERY_LEVEL))
+    if not untidy.any():
+        return tree
+    labels, columns = node_classes(tree), np.full(len(tree), -1)
+    columns[inner] = splits[:, COLUMN]
+    nodes, new_splits = tree.routes.nodes.copy(), tree.routes.splits.copy()
+    keys, branches, kept = tree.routes.keys.copy(), tree.routes.branches.copy(), np.ones(len(tree), bool)
+    counts, n_rows, stop = tree.counts.copy(), tree.n_rows.copy(), tree.stop.copy()
+    for node in inner[untidy].tolist():
+        split, children = nodes[node, FIRST_SPLIT], np.array(tree.children(node))
+        first, grouped = new_splits[split, FIRST_KEY], terms.kinds[columns[node]] == GROUPED
+        old = tree.routes.branches[first : new_splits[split, LAST_KEY]]
+        codes = np.flatnonzero(_possible(tree, node, columns) | (old < len(children) - 1) | (not grouped))
+        leaders: dict[object, int] = {}
+        new = np.full(len(children), -1)
+        for branch in np.unique(old[codes]).tolist():
+            child, is_empty = children[branch], tree.weight[children[branch]] == 0
+            merges = tree.is_leaf[child] and (grouped or is_empty or not only_empty)
+            kind = (labels[child], is_empty and not grouped) if merges else child
+            leader = leaders.setdefault(kind, branch)
+            new[branch] = len(leaders) - 1 if leader == branch else new[leader]
+            if leader != branch:
+                counts[children[leader]] += counts[child]
+                n_rows[children[leader]] += n_rows[child]
+                stop[children[leader]] = Stop.MERGED if not is_empty else stop[children[leader]]
+        kept[children], kept[children[list(leaders.values())]] = False, True
+        keys[first : first + len(codes)], branches[first : first + len(codes)] = codes, new[old[codes]]
+        nodes[node, N_BRANCHES], new_splits[split, LAST_KEY] = len(leaders), first + len(codes)
+    routes = replace(tree.routes, nodes=nodes, splits=new_splits, keys=keys, branches=branches)
+    merged = {"counts": counts, "n_rows": n_rows, "stop": stop}
+    arrays = {name: merged.get(name, array)[kept] for name, array in vars(tree).items() if name in NODE_ARRAYS}
+    tree = replace(tree, routes=routes.take(kept), **arrays)
+    return tree.cut(tree.n_children == 1, Stop.MERGED)
+
+
+def _possible(tree: Tree, node: int, columns: Integers) -> Flags:
+    """The levels of a node's column that the tests above it let through."""
+    routes, path = tree.routes, tree.path(node)
+    first, last = routes.splits[routes.nodes[node, FIRST_SPLIT], [FIRST_KEY, LAST_KEY]]
+    possible = np.ones(last - first, bool)
+    for depth in np.flatnonzero(columns[path[:-1]] == columns[node]).tolist():
+        above = path[depth]
+        start = routes.splits[routes.nodes[above, FIRST_SPLIT], FIRST_KEY]
+        possible &= routes.branches[start : start + len(possible)] == path[depth + 1] - tree.first_child[above]
+    return possible

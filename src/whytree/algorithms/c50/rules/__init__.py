@@ -1,0 +1,36 @@
+"""From a tree to a ruleset: every path proposes a rule, each is simplified, and the shortest description picks some."""
+
+import numpy as np
+
+from whytree.algorithms.c50.pruning import leaf_errors
+from whytree.algorithms.c50.rules.candidates import Candidate, propose
+from whytree.algorithms.c50.rules.sample import Sample
+from whytree.algorithms.c50.rules.selection import select
+from whytree.algorithms.c50.terms import Terms
+from whytree.algorithms.costs import cost_decision
+from whytree.engine.frontier import Run
+from whytree.engine.memory import TrainingSet
+from whytree.tree.ruleset import Rule, RuleSet
+from whytree.tree.tree import Tree
+
+
+def make_rules(tree: Tree, data: TrainingSet, terms: Terms, run: Run) -> RuleSet:
+    sample = Sample.of(data, terms)
+    candidates = propose(tree, sample, terms)
+    tree_errors = float(leaf_errors(tree)[tree.is_leaf].sum())
+    selection = select(candidates, sample, terms, tree_errors)
+    chosen = sorted((candidates[at] for at in selection.chosen), key=lambda each: (each.label, -each.vote))
+
+    covered = np.zeros(len(sample.weights), bool)
+    for each in chosen:
+        covered[each.rows] = True
+    uncovered = np.bincount(sample.labels, sample.weights * ~covered, len(sample.counts))
+    default = int(np.argmax((uncovered + 1) / (uncovered.sum() + 2.001) + sample.counts / sample.total))
+    decision = cost_decision(terms.costs, only_possible=terms.costs is not None, favourite=default)
+    return RuleSet(tuple(_rule(each, sample) for each in chosen), default, tuple(sample.counts.tolist()), decision)
+
+
+def _rule(candidate: Candidate, sample: Sample) -> Rule:
+    cover, errors = candidate.cover, candidate.errors
+    lift = (cover - errors + 1) / (cover + 2) / float(sample.counts[candidate.label] / sample.total)
+    return Rule(candidate.conditions, candidate.label, cover, errors, candidate.vote, lift)

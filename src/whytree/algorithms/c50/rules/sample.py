@@ -1,0 +1,68 @@
+"""The rows that rules are judged on, and what it costs in bits to state a condition about them."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from whytree.algorithms.c50.scoring import NUMBER, ORDERED
+from whytree.algorithms.c50.terms import Terms
+from whytree.data.raw import Floats, Integers
+from whytree.data.table import Table
+from whytree.engine.memory import TrainingSet
+from whytree.tree.conditions import ColumnCondition, LevelCondition
+
+THEORY_WEIGHT = 0.23  # the bits that state rules count for this much, beside those that state their errors
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    table: Table  # each column in one piece
+    labels: Integers
+    weights: Floats
+    counts: Floats  # the weight of each class
+    prices: Floats  # predicted × true: what a mistake counts for
+    terms: Terms
+    _levels: dict[int, tuple[int, float]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, data: TrainingSet, terms: Terms) -> "Sample":
+        if not data.weights.all():
+            data = data.take(np.flatnonzero(data.weights))
+        labels, n_classes = data.targets.astype(np.int64), data.target.n_classes
+        counts = np.bincount(labels, data.weights, n_classes)
+        prices = 1 - np.eye(n_classes)
+        if terms.costs is not None and n_classes > 2:  # with two, the costs are in the weights
+            shares = counts / counts.sum()
+            usual = (shares / np.maximum(1 - shares, 1e-12)) @ terms.costs.T @ shares
+            prices = np.ascontiguousarray(terms.costs.T) / ((1 + usual) / 2)
+        table = Table(data.schema, np.asfortranarray(data.table.values))
+        return cls(table, labels, data.weights, counts, prices, terms)
+
+    @property
+    def total(self) -> float:
+        return float(self.counts.sum())
+
+    def bits(self, condition: ColumnCondition) -> float:
+        """To name the column, and then the threshold or the levels."""
+        column, terms = condition.column, self.terms
+        naming = math.log2(np.count_nonzero(terms.usable))
+        if terms.kinds[column] == NUMBER:
+            n_values = len(terms.values.of(column)) - terms.values.has_gaps(column)
+            return naming + (1 + math.log2(n_values - 1) / 2 if n_values > 2 else 0)
+        if terms.kinds[column] == ORDERED:
+            return naming + 1 + math.log2(terms.schema.n_levels[column]) / 2
+        assert isinstance(condition, LevelCondition)
+        n_levels, entropy = self._level_facts(column)
+        if len(condition.codes) == 1:
+            return naming + entropy
+        return naming + math.log2(math.comb(n_levels, min(len(condition.codes), n_levels - 1)))
+
+    def _level_facts(self, column: int) -> tuple[int, float]:
+        """How many levels occur, and the mean bits to name a row's."""
+        if column not in self._levels:
+            values = self.terms.values.column(column)
+            sizes = np.bincount(values[~np.isnan(values)].astype(np.intp))
+            shares = sizes[sizes > 0] / len(values)
+            self._levels[column] = len(shares), float(-shares @ np.log2(shares))
+        return self._levels[column]

@@ -1,0 +1,93 @@
+"""The terms on which one C5.0 tree is made: the settings, as the data, costs, winnowing and boosting alter them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from whytree.algorithms.c50.scoring import EVERY_LEVEL, GROUPED, NUMBER, ORDERED, TWO_LEVELS
+from whytree.algorithms.c50.settings import C50Settings
+from whytree.algorithms.c50.thresholds import TrainingValues
+from whytree.algorithms.costs import read_costs
+from whytree.data.raw import Flags, Floats, Integers
+from whytree.data.schema import Schema
+from whytree.engine.columns import WeightFacts
+from whytree.engine.memory import TrainingSet
+
+EMPTY_BELOW = 0.05  # a branch that weighs less is empty
+ROUNDING = 1e-9  # parts of rows that should add up to a limit may fall short of it by this
+MANY_LEVELS = 0.3  # of the rows
+TABLED_COUNTS = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    schema: Schema
+    values: TrainingValues
+    kinds: Integers  # how each column is tested: see `scoring`
+    usable: Flags  # of each column
+    n_rows: int
+    min_cases: float
+    confidence: float
+    max_depth: int | None
+    costs: Floats | None  # true × predicted
+    class_factors: Floats  # by which costs have multiplied the weights; all 1 unless there are two classes
+    x_log_x: Floats
+    prunes: bool
+    prunes_globally: bool
+    makes_rules: bool
+    filters_by_gain: bool = True
+    regrows: bool = True
+    leaf_rate: float = 0.0  # in boosting, the leaves allowed for each unit of weight; 0 sets no limit
+
+    @classmethod
+    def of(cls, settings: C50Settings, data: TrainingSet) -> "Terms":
+        """`data` has weights that average 1."""
+        schema, n_rows, costs = (
+            data.schema,
+            int(np.count_nonzero(data.weights)),
+            read_costs(settings.costs, data.target),
+        )
+        kinds = np.where(schema.n_levels <= 2, TWO_LEVELS, GROUPED if settings.group_levels else EVERY_LEVEL)
+        kinds[schema.of_kind("number", "date")], kinds[schema.of_kind("ordered")] = NUMBER, ORDERED
+        nominal = np.isin(kinds, (TWO_LEVELS, EVERY_LEVEL)) & (not settings.group_levels)
+        barred = nominal & (schema.n_levels + 1 >= MANY_LEVELS * n_rows)
+        factors = np.ones(data.target.n_classes)
+        if costs is not None and len(costs) == 2:
+            factors = costs.sum(axis=1)
+            factors /= factors[data.targets.astype(np.intp)] @ data.weights / data.weights.sum()
+        return cls(
+            schema=schema,
+            values=TrainingValues(data),
+            kinds=kinds,
+            usable=(~barred | barred.all()) & ((kinds == NUMBER) | (schema.n_levels > 1)),
+            n_rows=n_rows,
+            min_cases=float(settings.min_samples_leaf * factors.min()),
+            confidence=float(settings.confidence),
+            max_depth=settings.max_depth,
+            costs=costs,
+            class_factors=factors,
+            x_log_x=WeightFacts(whole_total=min(n_rows, TABLED_COUNTS)).x_log_x,
+            prunes=bool(settings.prune),
+            makes_rules=bool(settings.ruleset),
+            prunes_globally=bool(settings.prune and settings.global_pruning and costs is None),
+        )
+
+    def without(self, columns: Flags) -> "Terms":
+        return replace(self, usable=self.usable & ~columns)
+
+    @property
+    def weighs_classes(self) -> bool:
+        return bool((self.class_factors != 1).any())
+
+    @property
+    def bar_parts(self) -> tuple[float, float]:
+        """What a test's gain must reach: these parts of the mean gain, and of the cost of naming a test.
+
+        From 500 to 1,000 rows a class, the first gives way to the second.
+        """
+        large = min(max((self.n_rows // len(self.class_factors) - 500) / 500, 0.0), 1.0)
+        return (1 - large, 0.9 * large) if self.filters_by_gain else (0.0, 0.0)
+
+    def allowance(self, weight: Floats) -> Floats:
+        """The leaves that nodes of these weights may have below them."""
+        return np.rint(self.leaf_rate * weight) if self.leaf_rate else np.full(len(weight), np.inf)

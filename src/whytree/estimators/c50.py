@@ -1,0 +1,31 @@
+"""The C5.0 estimator."""
+
+from typing import Any, ClassVar, Self
+
+from whytree.algorithms import c50
+from whytree.algorithms.c50.settings import C50Settings
+from whytree.algorithms.learned import Learned
+from whytree.engine.frontier import Run, Source
+from whytree.estimators.base import TreeClassifier
+
+
+class C50Classifier(C50Settings, TreeClassifier):
+    """C5.0, with the defaults of R's C50: a gain-ratio tree that groups levels and is pruned locally and globally.
+
+    It can be turned into a set of rules, and boosted. A row that lacks a value is shared among the branches.
+    """
+
+    _expected_failed_checks: ClassVar = {
+        "check_sample_weight_equivalence_on_dense_data": "C5.0 scales weights to average 1, so they are not repeats."
+    }
+
+    def _learn(self, data: Source, run: Run) -> Learned:
+        return c50.learn(self, data, run)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grow the tree from a pandas, polars or Arrow table, or an array, as it is.
+
+        Weights are scaled to average 1, so they say how much rows matter and not how often they occur. A weight of
+        zero leaves a row out.
+        """
+        return super().fit(X, y, sample_weight)
