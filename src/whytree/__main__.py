@@ -2,4 +2,5 @@
 
 from whytree.cli import main
 
-raise SystemExit(main())
+if __name__ == "__main__":  # the workers of a local cluster import this module too
+    raise SystemExit(main())

@@ -1,5 +1,7 @@
 """The errors and warnings that whytree raises on purpose. Their messages name the cause and the remedy."""
 
+from importlib.util import find_spec
+
 
 class WhytreeError(ValueError):
     """Something the user can put right. The command line prints it and exits with status 2."""
@@ -19,3 +21,8 @@ class ModelFileError(WhytreeError):
 
 class WhytreeWarning(UserWarning):
     """The result stands, but may not be what the user meant."""
+
+
+def require_extra(what: str, package: str, extra: str) -> None:
+    if find_spec(package) is None:
+        raise WhytreeError(f'{what} needs the {package} package. Install it with: pip install "whytree[{extra}]"')

@@ -3,7 +3,7 @@ import logging
 import pytest
 from distributed import Client, LocalCluster
 
-from tests.distributed.tables import LOOPBACK
+from whytree.cli.cluster import LOOPBACK
 
 
 @pytest.fixture(scope="session")

@@ -7,11 +7,6 @@ import dask.dataframe as dd
 import numpy as np
 from sklearn.base import clone
 
-LOOPBACK = {
-    "host": "127.0.0.1",
-    "dashboard_address": None,
-    "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-}
 UNEVEN = (0, 0.01, 0.01, 0.3, 0.35, 0.9)  # where partitions end: two are empty, and one is tiny
 
 

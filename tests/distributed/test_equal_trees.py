@@ -27,6 +27,7 @@ METHODS = [
     ("CARTRegressor", {"max_depth": 5}),
     ("CHAIDClassifier", SMALL_CHAID),
     ("CHAIDRegressor", SMALL_CHAID),
+    ("C45Classifier", {}),
 ]
 
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from whytree.cli.options import METHOD, OUTPUT, READING, DataPath, Method, Reading, Roles
+from whytree.cli.options import METHOD, OUTPUT, READING, TREE, DataPath, Method, Reading, Roles
 from whytree.cli.terminal import check_output, emit, say, showing_progress
-from whytree.errors import ParameterError
+from whytree.errors import ParameterError, require_extra
 
 if TYPE_CHECKING:
     from whytree.cli.training import Training
@@ -25,6 +25,7 @@ def fit(
     report: Annotated[Path | None, Parameter(group=OUTPUT, metavar="PAGE.html")] = None,
     no_report_rows: Annotated[bool, Parameter(group=OUTPUT)] = False,
     folds: Annotated[int | None, Parameter(group=OUTPUT, metavar="N")] = None,
+    scheduler: Annotated[str | None, Parameter(group=TREE, metavar="ADDRESS")] = None,
     reading: Reading = READING,
 ) -> None:
     """Grow a tree from a table, and print it.
@@ -39,6 +40,8 @@ def fit(
         Keep the table's rows out of that page.
     folds
         Estimate the score on new rows with this many folds; 0 for none. The default tree and the report use 5.
+    scheduler
+        Fit on a Dask cluster, or on one started here with the word local. DATA may then be a pattern of files.
     """
     check_output(out, data)
     check_output(report, data, out)
@@ -46,16 +49,24 @@ def fit(
         raise ParameterError("Standard output carries the tree. Name a file for --out and for --report.")
     if folds is not None and (folds < 0 or folds == 1):
         raise ParameterError("--folds takes 2 or more, or 0 for no estimate.")
+    if scheduler is not None and folds:
+        raise ParameterError("--folds needs the table in memory. With --scheduler, keep files aside for evaluate.")
 
     from whytree.cli.building import is_default, only_task
     from whytree.cli.printing import summary, top_of_model
     from whytree.cli.training import read_training
     from whytree.tree.file import write_model
 
-    training = read_training(data, roles, reading, only_task(method))
-    estimator = training.estimator(method)
-    with showing_progress("Growing"):
-        estimator.fit(training.X, training.y, training.weights)
+    if scheduler is None:
+        training = read_training(data, roles, reading, only_task(method))
+        estimator, table = training.estimator(method), [training.X, training.y, training.weights]
+        with showing_progress("Growing"):
+            estimator.fit(*table)
+    else:
+        require_extra("--scheduler", "distributed", "dask")
+        from whytree.cli.cluster import fit_files
+
+        (estimator, training), table, folds = fit_files(data, scheduler, roles, method, reading), [], 0
     model = estimator.model_
     # Saved before anything is printed, so that a closed pipe or a later failure does not lose the fit.
     if out is not None:
@@ -64,13 +75,11 @@ def fit(
     if report is not None:
         n_folds = _DEFAULT_FOLDS if folds is None else folds or None
         with showing_progress("Scoring for the report"):
-            estimator.report(
-                report, training.X, training.y, training.weights, include_rows=not no_report_rows, cv=n_folds
-            )
+            estimator.report(report, *table, include_rows=not no_report_rows, cv=n_folds)
         say(f"Wrote the report to {report}.")
     see_all = f"See all with: whytree show {out} --full" if out else "Save with --out to see all with whytree show."
     emit(f"{summary(model)}\n{top_of_model(model, see_all)}")
-    if is_default(method) and method.prune is None and model.n_leaves == 1 and training.y.nunique() > 1:
+    if table and is_default(method) and method.prune is None and model.n_leaves == 1 and training.y.nunique() > 1:
         say("To see the splits of a small table all the same, pass --prune none, or --textbook for a course's tree.")
     n_folds = _DEFAULT_FOLDS * is_default(method) if folds is None else folds
     if n_folds and len(training.y) > 1:

@@ -55,7 +55,10 @@ def read_training(data: str, roles: Roles, reading: Reading, only_task: Task | N
         raise ParameterError(
             f"{data}: There is no such file. Name one file or a folder of Parquet, or add --scheduler."
         )
-    sheet = Sheet(data, reading.options())
+    return training_from(Sheet(data, reading.options()), roles, only_task)
+
+
+def training_from(sheet: Sheet, roles: Roles, only_task: Task | None) -> Training:
     set_aside = [roles.target, *roles.ignore, *([roles.weight] if roles.weight else [])]
     sheet.check_names(set_aside)
     if roles.target in set_aside[1:]:
@@ -105,7 +108,7 @@ def drop_rows_without_target(sheet: Sheet, y: pd.Series) -> pd.Series:
     return y[known].reset_index(drop=True)
 
 
-def read_weights(sheet: Sheet, name: str | None) -> Floats | None:
+def read_weights(sheet: Sheet, name: str | None, may_all_be_zero: bool = False) -> Floats | None:
     if name is None:
         return None
     weights = read_numbers(sheet, name).to_numpy(np.float64)
@@ -116,7 +119,7 @@ def read_weights(sheet: Sheet, name: str | None) -> Floats | None:
             f"{sheet.name}: The weight {shown(name)} is {found} on {sheet.cells.place(row)}. "
             f"Give every row a weight from 0 to {limits.MAX_WEIGHT:g}."
         )
-    if not weights.any():
+    if not (may_all_be_zero or weights.any()):
         raise DataError(f"{sheet.name}: The weight {shown(name)} is 0 in every row. Is it the right column?")
     return weights
 
@@ -181,14 +184,12 @@ def _warn_of_identifiers(X: pd.DataFrame) -> None:
 def _settle_task(y: pd.Series, asked: Task | None, only: Task | None) -> tuple[Task, pd.Series]:
     """The task, and the target in the form that it needs."""
     n_values, subject = y.nunique(), f"Target {shown(y.name)}"
-    is_number = y.dtype.kind in "iuf"
-    is_whole = is_number and bool(((y % 1 == 0) & (y.abs() < 2**63)).all())
     task: Task
     if asked:
         task, reason = asked, ""
-    elif not is_number:
+    elif y.dtype.kind not in "iuf":
         task, reason = "classification", " (guessed, as it does not hold numbers)"
-    elif is_whole and (only == "classification" or look_like_classes(y.to_numpy(np.float64))):
+    elif _is_whole(y) and (only == "classification" or look_like_classes(y.to_numpy(np.float64))):
         task = "classification"
         reason = " (guessed, as it holds a few whole numbers; pass --task regression for a quantity)"
         reason = " (this algorithm only classifies)" if only else reason
@@ -201,6 +202,15 @@ def _settle_task(y: pd.Series, asked: Task | None, only: Task | None) -> tuple[T
     remedy = "If it is a quantity, pass --task regression."
     limits.check_limit(n_values, limits.MAX_CLASSES, f"The target {shown(y.name)} has {{}} classes", remedy)
     say(f"{subject}: classification{reason}, with {n_values:,} class{'es' * (n_values != 1)}.")
-    if is_number:
-        y = y.astype(np.int64 if is_whole else "category")
-    return task, y.astype(bool) if y.dtype.kind == "b" else y
+    return task, as_classes(y)
+
+
+def _is_whole(y: pd.Series) -> bool:
+    return y.dtype.kind in "iuf" and bool(((y % 1 == 0) & (y.abs() < 2**63)).all())
+
+
+def as_classes(y: pd.Series) -> pd.Series:
+    """A target with no gaps, in the type that its labels should have."""
+    if y.dtype.kind in "iuf":
+        return y.astype(np.int64 if _is_whole(y) else "category")
+    return y.astype(bool) if y.dtype.kind == "b" else y

@@ -66,8 +66,8 @@ class PictureMixin(Fitted):
     def report(
         self,
         path: str | os.PathLike[str],
-        X: Any,
-        y: Any,
+        X: Any = None,
+        y: Any = None,
         sample_weight: Any = None,
         *,
         cv: int | None = 5,
@@ -77,6 +77,7 @@ class PictureMixin(Fitted):
 
         Pass the table that was fitted; any other is only scored. `cv` is the number of folds, or None for no
         cross-validation. With `include_rows=False` the page holds no rows of the data, and so no lessons or charts.
+        With no table at all, it has no scores either.
         """
         from whytree.estimators.reporting import write_report
 

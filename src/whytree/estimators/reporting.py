@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from whytree.data.raw import is_dask
 from whytree.draw.distributions import Rows
 from whytree.draw.report.page import check_page_size, report_html
 from whytree.draw.report.scores import Scores, Trial
@@ -34,6 +35,11 @@ def write_report(
     if Path(path).suffix.lower() in (".svg", ".png", ".pdf"):
         raise ParameterError(f'A report is a page: end "{os.fspath(path)}" in .html, or use save_picture.')
     check_page_size(model)
+    if X is None and y is None:
+        write_atomically(path, report_html(model, Look()))
+        return
+    if is_dask(X):
+        raise ParameterError("A report does not take a Dask frame. Pass a sample that is in memory, or no table.")
     rows = estimator._rows(X, y, sample_weight)
 
     lessons: dict[int, str] = {}

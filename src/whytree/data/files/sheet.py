@@ -1,9 +1,10 @@
 """An opened file, whose columns are typed on request, so that a column nobody needs cannot be in the way."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,8 +32,12 @@ _ROWS_FOR_THREADS = 50_000
 class Sheet:
     """Errors and warnings start with the file's name. `notes` grows as columns are read."""
 
-    def __init__(self, source: Source, options: ReadOptions, habits: Habits | None = None) -> None:
-        """`habits` are given for a file of new rows, in which even a row of empty cells needs its prediction."""
+    def __init__(self, source: Source, options: ReadOptions, habits: Habits | None = None, warn: Callable[[str], None] | None = None) -> None:
+        """`habits` are given for a file of new rows, in which even a row of empty cells needs its prediction.
+
+        `warn` takes the doubts that would otherwise be Python's warnings.
+        """
+        self._warn = warn or partial(warnings.warn, category=WhytreeWarning, stacklevel=5)
         if habits is not None:
             merge_case = options.merge_case or habits.merge_case
             options = replace(options, missing=options.missing + habits.missing, merge_case=merge_case)
@@ -54,7 +59,7 @@ class Sheet:
             raise DataError(f"{self.name}: {error}") from None
         finally:
             while self.remarks.doubts:
-                warnings.warn(f"{self.name}: {self.remarks.doubts.pop(0)}", WhytreeWarning, stacklevel=5)
+                self._warn(f"{self.name}: {self.remarks.doubts.pop(0)}")
 
     def check_names(self, names: Sequence[str]) -> None:
         """Refuse a name that the user gave and the file lacks."""
@@ -72,12 +77,12 @@ class Sheet:
         self.cells = self.cells.without(rows)
         self.conventions = replace(self.conventions, cells=self.cells)
 
-    def read(self, names: Sequence[str]) -> pd.DataFrame:
-        """Some columns, each with the type that its cells suggest."""
+    def read(self, names: Sequence[str], kinds: Mapping[str, Column] = {}) -> pd.DataFrame:
+        """Some columns, each with the type that `kinds` gives it, or else that its cells suggest."""
         self.check_names(names)
         positions = {name: position for position, name in enumerate(self.names)}
         with self._speaking():
-            frame = self._frame({name: (positions[name], None) for name in names})
+            frame = self._frame({name: (positions[name], kinds.get(name)) for name in names})
         for name in set(self.options.categorical) & set(names):
             frame[name] = frame[name].astype("category")
         if declared := [name for name in self.cells.declared_order if name in frame]:

@@ -16,9 +16,10 @@ from whytree.data.files.arff import is_arff, read_arff
 from whytree.data.files.cells import Cells, Remarks
 from whytree.data.files.delimited import read_delimited
 from whytree.data.files.options import ReadOptions
+from whytree.data.files.parquet import ParquetRows, read_parquet
 from whytree.errors import DataError
 
-Source = str | os.PathLike[str] | IO[Any]
+Source = str | os.PathLike[str] | IO[Any] | ParquetRows
 
 MAX_UNPACKED_BYTES = 2**32
 MAX_LINE_BYTES = 2**26
@@ -34,9 +35,9 @@ def source_name(source: Source) -> str:
 
 
 def read_cells(source: Source, options: ReadOptions, remarks: Remarks) -> Cells:
+    if isinstance(source, ParquetRows):
+        return read_parquet(source)
     if isinstance(source, str | os.PathLike) and Path(source).expanduser().is_dir():
-        from whytree.data.files.parquet import read_parquet
-
         return read_parquet(Path(source).expanduser().resolve())
     data = _read_bytes(source)
     if data.startswith(b"\x1f\x8b"):
@@ -50,14 +51,12 @@ def read_cells(source: Source, options: ReadOptions, remarks: Remarks) -> Cells:
             f"This is not a workbook, so it has no sheets. Leave out {options.spell('sheet', options.sheet)}."
         )
     if data.startswith(b"PAR1\x15"):
-        from whytree.data.files.parquet import read_parquet
-
         return read_parquet(data)
     text = _as_utf8(data, options, remarks)
     return (read_arff if is_arff(text) else read_delimited)(text, options, remarks)
 
 
-def _read_bytes(source: Source) -> bytes:
+def _read_bytes(source: str | os.PathLike[str] | IO[Any]) -> bytes:
     if isinstance(source, str | os.PathLike):
         return sys.stdin.buffer.read() if os.fspath(source) == "-" else Path(source).expanduser().read_bytes()
     data = source.read()
