@@ -3,8 +3,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from whytree.cli import main
 from tests.support import TEXTBOOK, find_reference, require
+from whytree.cli import main
 
 
 @pytest.fixture

@@ -113,7 +113,11 @@ class _Reader:
                 kinds[name] = Column(name, "date" if column.dtype.kind == "M" else "number")
             elif not sample.sheet.cells.typed:
                 texts.append(name)
-        marks = {"decimal": remarks.decimal, "date_order": remarks.date_order, "delimiter": sample.sheet.cells.delimiter}
+        marks = {
+            "decimal": remarks.decimal,
+            "date_order": remarks.date_order,
+            "delimiter": sample.sheet.cells.delimiter,
+        }
         options = replace(options, categorical=(*options.categorical, *texts), **marks)  # type: ignore[arg-type]
         return cls(options, roles, list(sample.X), kinds, sample.task == "classification", f"whytree-{uuid4()}")
 

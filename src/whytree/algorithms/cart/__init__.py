@@ -53,6 +53,8 @@ def _check_options(settings: CARTSettings, data: Source, cross_validates: bool) 
         in_memory(data, 'Cross-validation (prune="cv", or cv)')
     if settings.max_surrogates is not None:
         in_memory(data, "max_surrogates")
+    if settings.criterion in ("absolute_error", "poisson"):
+        in_memory(data, f'criterion="{settings.criterion}"')
     if settings.criterion in ("absolute_error", "poisson") and (
         settings.max_surrogates is not None or settings.conventions == "rpart"
     ):

@@ -32,7 +32,13 @@ _ROWS_FOR_THREADS = 50_000
 class Sheet:
     """Errors and warnings start with the file's name. `notes` grows as columns are read."""
 
-    def __init__(self, source: Source, options: ReadOptions, habits: Habits | None = None, warn: Callable[[str], None] | None = None) -> None:
+    def __init__(
+        self,
+        source: Source,
+        options: ReadOptions,
+        habits: Habits | None = None,
+        warn: Callable[[str], None] | None = None,
+    ) -> None:
         """`habits` are given for a file of new rows, in which even a row of empty cells needs its prediction.
 
         `warn` takes the doubts that would otherwise be Python's warnings.
