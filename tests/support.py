@@ -58,6 +58,23 @@ class Reference:
     def scores(self):
         return pd.read_csv(self.folder / "scores.csv", index_col=["peer", "dataset"])
 
+    def large_sets(self, task):
+        """Those that averages are taken over: above 100 rows, and not another form of a set that is counted."""
+        names = [name for name, about in self.datasets.items() if about["task"] == task and about["rows"] > 100]
+        return [name for name in names if name not in ("titanic-nominal", "soybean-complete")]
+
+    def cross_validate(self, estimator, name):
+        """Accuracy or RMSE on the pack's folds, and the mean number of leaves, as in `scores`."""
+        (X, y), folds = self.data(name), self.folds(name)
+        predicted, leaves = y.copy(), []
+        for fold in np.unique(folds):
+            held_out = folds == fold
+            predicted[held_out] = estimator.fit(X[~held_out], y[~held_out]).predict(X[held_out])
+            leaves.append(estimator.get_n_leaves())
+        classes = self.datasets[name]["task"] == "classification"
+        score = (predicted == y).mean() if classes else np.sqrt(((predicted - y) ** 2).mean())
+        return {"score": score, "mean_leaves": np.mean(leaves)}
+
 
 @cache
 def find_reference():
