@@ -22,7 +22,8 @@ class CHAIDEstimator(CHAIDSettings, TreeEstimator):
         under 1 are scaled to average 1. If the settings allow no split at all, a warning says which to change.
         """
         super().fit(X, y, sample_weight)
-        for note in self.model_.origin.notes:
+        origin = self.model_.origin
+        for note in origin.notes[: -1 if origin.binned_columns else None]:  # the last, on Dask's bins, is no surprise
             warnings.warn(note, WhytreeWarning, stacklevel=2)
         return self
 

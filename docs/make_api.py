@@ -1,0 +1,87 @@
+"""Write api.md from the package's own docstrings and parameter tables. Run it from anywhere: python docs/make_api.py"""
+
+import inspect
+import re
+from dataclasses import fields
+from pathlib import Path
+
+import whytree
+from whytree.algorithms.settings import Settings, allowed_words
+from whytree.estimators.base import TreeClassifier, TreeEstimator
+from whytree.estimators.registry import ALGORITHMS, ESTIMATORS
+
+PAGE = Path(__file__).with_name("api.md")
+INTRODUCTION = """# API reference
+
+Every name here is imported from `whytree`. `help()` shows the same text. `python docs/make_api.py` writes this page."""
+
+
+def prose(thing):
+    """A docstring as Markdown, without its examples."""
+    text = re.sub(r"\n+>>>.*", "", inspect.getdoc(thing) or "", flags=re.DOTALL)
+    text = re.sub(r"^Parameters\n-+\n", "", text, flags=re.MULTILINE)
+    text = re.sub(r"^(\S.*)\n {4}(?=\S)", r"- `\1`: ", text, flags=re.MULTILINE)
+    return re.sub(r"<(\w+)>", r"\<\1>", text).replace("\n    ", "\n  ")
+
+
+def entry(name, thing):
+    if isinstance(thing, property):
+        return f"#### `{name}`\n\n{prose(thing)}"
+    signature = inspect.signature(thing)
+    bare = [each.replace(annotation=each.empty) for each in signature.parameters.values() if each.name != "self"]
+    return f"#### `{name}{inspect.Signature(bare)}`\n\n{prose(thing)}"
+
+
+def members(kind, besides=object):
+    for name in dir(kind):
+        owner = next(base for base in kind.__mro__ if name in vars(base))
+        thing = getattr(kind, name)
+        is_ours = owner.__module__.startswith("whytree") and not name.startswith(("_", "set_"))
+        if is_ours and not hasattr(besides, name) and (callable(thing) or isinstance(thing, property)):
+            yield entry(name, thing)
+
+
+def parameter_table(parameters):
+    rows = [
+        f"| `{each.name}` | `{each.default!r}` | {allowed_words(each.metadata['allowed'])} | {each.metadata['meaning']} |"
+        for each in parameters
+    ]
+    return "\n".join(["| parameter | default | takes | meaning |", "|---|---|---|---|", *rows])
+
+
+def estimators(algorithm):
+    """A regressor lists only what it does not share with its classifier."""
+    listed = {(each.name, each.default, each.metadata["meaning"]) for each in fields(Settings)}
+    for name in filter(None, [algorithm.classifier, algorithm.regressor]):
+        kind = getattr(whytree, name)
+        own = [each for each in fields(kind) if (each.name, each.default, each.metadata["meaning"]) not in listed]
+        yield f"### {name}\n\n" + inspect.getdoc(kind).partition("Parameters\n---")[0].strip()
+        if name == algorithm.regressor:
+            lacks = [each.name for each in fields(getattr(whytree, algorithm.classifier)) if not hasattr(kind, each.name)]
+            yield "It takes the classifier's parameters" + f", without `{'`, `'.join(lacks)}`" * bool(lacks) + "."
+        yield from [parameter_table(own)] * bool(own)
+        yield from members(kind, TreeClassifier)
+        listed |= {(each.name, each.default, each.metadata["meaning"]) for each in own}
+
+
+def page():
+    others = {name: getattr(whytree, name) for name in sorted(whytree.__all__) if name not in ESTIMATORS}
+    parts = [
+        INTRODUCTION,
+        "## Every estimator",
+        parameter_table(fields(Settings)),
+        *members(TreeEstimator),
+        "## Every classifier",
+        *members(TreeClassifier, TreeEstimator),
+        "## Estimators",
+        *(part for algorithm in ALGORITHMS.values() for part in estimators(algorithm)),
+        "## Functions",
+        *(entry(name, thing) for name, thing in others.items() if inspect.isfunction(thing)),
+        "## Errors and warnings",
+        "\n".join(f"- `{name}`: {prose(thing)}" for name, thing in others.items() if inspect.isclass(thing)),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
