@@ -44,6 +44,12 @@ def best_time(call, repeats=5, patience=8.0):
     return min(times)
 
 
+def warm_time(call, repeats=5):
+    """The same, after one call that may compile."""
+    call()
+    return best_time(call, repeats)
+
+
 def peak_memory(call):
     """The most that a call holds at once in Python objects, NumPy arrays and kernels' arrays, in megabytes."""
     gc.collect()

@@ -20,7 +20,8 @@ def prose(thing):
     """A docstring as Markdown, without its examples."""
     text = re.sub(r"\n+>>>.*", "", inspect.getdoc(thing) or "", flags=re.DOTALL)
     text = re.sub(r"^Parameters\n-+\n", "", text, flags=re.MULTILINE)
-    text = re.sub(r"^(\S.*)\n {4}(?=\S)", r"- `\1`: ", text, flags=re.MULTILINE)
+    text = re.sub(r"^(\w[\w, ]*) : (.*)$(?!\n {4})", r"- `\1`: \2", text, flags=re.MULTILINE)
+    text = re.sub(r"^(\S.*?)( : .*)?\n {4}(?=\S)", r"- `\1`: ", text, flags=re.MULTILINE)
     return re.sub(r"<(\w+)>", r"\<\1>", text).replace("\n    ", "\n  ")
 
 
@@ -42,10 +43,8 @@ def members(kind, besides=object):
 
 
 def parameter_table(parameters):
-    rows = [
-        f"| `{each.name}` | `{each.default!r}` | {allowed_words(each.metadata['allowed'])} | {each.metadata['meaning']} |"
-        for each in parameters
-    ]
+    row = "| `{0.name}` | `{0.default!r}` | {1} | {0.metadata[meaning]} |"
+    rows = [row.format(each, allowed_words(each.metadata["allowed"])) for each in parameters]
     return "\n".join(["| parameter | default | takes | meaning |", "|---|---|---|---|", *rows])
 
 
@@ -57,7 +56,9 @@ def estimators(algorithm):
         own = [each for each in fields(kind) if (each.name, each.default, each.metadata["meaning"]) not in listed]
         yield f"### {name}\n\n" + inspect.getdoc(kind).partition("Parameters\n---")[0].strip()
         if name == algorithm.regressor:
-            lacks = [each.name for each in fields(getattr(whytree, algorithm.classifier)) if not hasattr(kind, each.name)]
+            lacks = [
+                each.name for each in fields(getattr(whytree, algorithm.classifier)) if not hasattr(kind, each.name)
+            ]
             yield "It takes the classifier's parameters" + f", without `{'`, `'.join(lacks)}`" * bool(lacks) + "."
         yield from [parameter_table(own)] * bool(own)
         yield from members(kind, TreeClassifier)

@@ -23,7 +23,7 @@ def blocks(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if {"python", "sh"} & set(dict(blocks(page)))])
 def test_the_examples_run_and_print_what_is_quoted(page, whytree, capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["penguins.py", "penguins.csv"])
-    runpy.run_path(str(ROOT / "examples" / "penguins.py"))
+    runpy.run_path(str(ROOT / "examples" / "penguins.py"), run_name="__main__")
     names, printed = {}, ""
     for language, code in blocks(page):
         if language == "python":
@@ -51,6 +51,13 @@ def test_the_readme_lists_every_page():
 def test_the_api_reference_is_current():
     written = runpy.run_path(str(ROOT / "docs" / "make_api.py"))["page"]()
     assert PAGES["docs/api.md"].read_text(encoding="utf-8") == written, "run python docs/make_api.py"
+
+
+def test_type_checkers_see_the_public_names():
+    package = runpy.run_path(str(ROOT / "src" / "whytree" / "__init__.py"))
+    stub = runpy.run_path(str(ROOT / "src" / "whytree" / "__init__.pyi"))
+    assert sorted(stub["__all__"]) == sorted(package["__all__"])
+    assert all(stub[name] is (package.get(name) or package["__getattr__"](name)) for name in stub["__all__"])
 
 
 def test_the_stated_limits_are_the_real_ones():
