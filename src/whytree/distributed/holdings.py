@@ -49,7 +49,9 @@ class Sums(NamedTuple):
         n_rows, figures = np.zeros(first_child[-1], np.int64), np.zeros((first_child[-1], n_classes or 6))
         if n_classes:
             placed, no_shares = np.where(taken == SHARE, STAY, taken), np.zeros(len(n_rows))
-            partition.count_classes(starts, first_child, placed, no_shares, targets, weights, n_rows, figures)
+            partition.count_classes(
+                starts, first_child, placed, no_shares, targets, weights, figures[:0], n_rows, figures
+            )
         else:
             partition.count_moments(starts, first_child, taken, targets, weights, n_rows, figures)
         return cls(n_rows, figures, not n_classes)

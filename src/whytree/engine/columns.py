@@ -51,6 +51,16 @@ class Rows:
     weights: Floats
     facts: WeightFacts
 
+    @property
+    def uneven_weights(self) -> Floats:
+        """Empty if every weight is 1, for kernels that then go faster."""
+        return self.weights[:0] if self.facts.all_ones else self.weights
+
+    @property
+    def kinds(self) -> tuple[counting.Kinds, counting.Kinds, Integers]:
+        """See `counting.number_classes`."""
+        raise NotImplementedError
+
     def positions(self, node: int) -> slice:
         return slice(int(self.starts[node]), int(self.starts[node + 1]))
 
@@ -90,23 +100,21 @@ class Columns:
         if len(edges) > 2:
             return Tally.join([self.tally(columns[a:b], rows, nodes, centres, width) for a, b in pairwise(edges)])
         which = rows.starts, nodes.start, len(nodes)
-        figures = rows.rows, rows.targets, rows.weights, centres
         if self.few is None or not counted.any():
             runs = self.runs[columns]
-            tally = _blank_tally(columns, len(nodes), count_cells(self.entries, runs, *which), width)
-            cells = tally.values, tally.n_rows, tally.sums
+            starts = count_cells(self.entries, runs, *which)
+            figures = rows.rows, rows.targets, rows.weights, centres
+            cells = _room_for_cells(int(starts[-1]), width, np.zeros)
             fill_cells(*self.table.cells, self.entries, runs, columns, *which, *figures, *cells)
-            return tally
-        slots, sizes = self.few.slots[columns], np.diff(rows.starts[nodes.start : nodes.stop + 1])
-        starts = np.zeros(len(columns) * len(nodes) + 1, np.int64)
-        np.cumsum(np.minimum(self.few.n_values[slots, None], sizes), out=starts[1:])
-        room = _blank_tally(columns, len(nodes), starts, width)
-        counts = self.few.scratch(slots, width)
+            return Tally(columns, len(nodes), starts, *cells)
+        slots, n_rows = self.few.slots[columns], rows.starts[nodes.stop] - rows.starts[nodes.start]
+        room = np.minimum(self.few.n_values[slots] * len(nodes), n_rows).sum()
+        starts, cells = np.empty(len(slots) * len(nodes) + 1, np.int64), _room_for_cells(int(room), width, np.empty)
+        figures = rows.rows, rows.targets, rows.uneven_weights, centres
         counting.fill_tally(
-            *self.few.arrays, slots, *which, *figures, counts, starts, room.values, room.n_rows, room.sums
+            *self.few.arrays, slots, *which, *figures, *rows.kinds, *counting.scratch(width), starts, *cells
         )
-        used = slice(int(starts[-1]))
-        return Tally(columns, len(nodes), starts, room.values[used], room.n_rows[used], room.sums[used])
+        return Tally(columns, len(nodes), starts, *(array[: starts[-1]] for array in cells))
 
     def place(self, routes: Routes, rows: Rows) -> tuple[Positions, Floats]:
         """Each row's branch (or SHARE or STAY), and the weight at each node that its main split could not place."""
@@ -136,16 +144,16 @@ class Columns:
 
     def move_two_ways(self, starts: Integers, bounds: Integers, moves: Positions, largest_child: int) -> None:
         """The same in place, when no node has more than two children and no row is shared."""
+        halves = self.entries.view(np.uint32)  # Numba runs only on little-endian machines
 
         def move(begin: int, end: int) -> None:
             spare = np.empty(largest_child + 1, np.int64)
-            partition.move_entries_two_ways(self.entries, begin, end, starts, bounds, moves, spare)
+            partition.move_entries_two_ways(self.entries, halves, begin, end, starts, bounds, moves, spare)
 
         self.in_threads(len(self.entries), len(moves), move)
 
 
-def _blank_tally(columns: Integers, n_nodes: int, starts: Integers, width: int) -> Tally:
-    n_cells = int(starts[-1])
+def _room_for_cells(n_cells: int, width: int, new_sums: Callable[..., Floats]) -> tuple[Floats, Integers, Floats]:
     remedy = "Leave out columns that identify rows, or use a regressor if the target is a quantity."
     limits.check_limit(n_cells * width, limits.MAX_COUNTS, "Values times classes come to {} counts", remedy)
-    return Tally(columns, n_nodes, starts, np.empty(n_cells), np.empty(n_cells, np.int64), np.zeros((n_cells, width)))
+    return np.empty(n_cells), np.empty(n_cells, np.int64), new_sums((n_cells, width))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from whytree.data.raw import Floats, Integers, Positions
@@ -13,11 +14,14 @@ from whytree.kernels import kernel, subroutine
 from whytree.tree.routing import COLUMN, FIRST_KEY, FIRST_SPLIT, KIND, LAST_KEY, LEVELS, STRICT_CUTS, UNPLACED
 
 Bytes = NDArray[np.uint8]
+Kinds = NDArray[np.uint16]
+Words = NDArray[np.uint64]
 
 MOST_VALUES = 256  # missing included
 LEAST_ROWS = 2_000  # a smaller table is sorted in no time, and so is spared compiling these kernels
-_SLOTS_AT_ONCE = 16  # columns counted in one pass over a node's rows, so that their counts stay in cache
+_BYTES_IN_CACHE = 400_000  # a node's columns are scanned together, which branches predictably, while they fit
 _HASH_BITS = 10
+_BYTES_TO_BITS = 0x0102040810204080  # times eight bytes of 0 or 1, this gathers them as the bits of the top byte
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +29,7 @@ class FewValued:
     """Each such column has a *slot*. Its codes ascend with its values, and missing comes last."""
 
     slots: Integers  # of each column of the table, or -1
-    codes: Bytes  # table rows × slots
+    codes: Bytes  # slots × table rows
     values: Floats  # slots × MOST_VALUES
     n_values: Integers
 
@@ -33,9 +37,23 @@ class FewValued:
     def arrays(self) -> tuple[Bytes, Floats, Integers]:
         return self.codes, self.values, self.n_values
 
-    def scratch(self, slots: Integers, width: int) -> Floats:
-        """Zeroed room for `_count`, which the kernels leave zeroed after each node."""
-        return np.zeros((min(len(slots), _SLOTS_AT_ONCE), self.n_values[slots].max(), width + 1))
+
+def scratch(width: int) -> tuple[Positions, Floats, Bytes, Words, Bytes]:
+    """Zeroed room for `_count` and `_list_codes`, which the kernels leave zeroed after each node."""
+    seen, shape = np.zeros(MOST_VALUES, np.uint8), (MOST_VALUES, width)
+    return np.zeros(shape, np.int32), np.zeros(shape), seen, seen.view(np.uint64), np.zeros(MOST_VALUES + 1, np.uint8)
+
+
+def number_classes(starts: Integers, targets: Floats, n_classes: int) -> tuple[Kinds, Kinds, Integers]:
+    """Only the classes that a node has take up room in its counts, so each node numbers them afresh as its *kinds*.
+
+    Returns each row's kind, each kind's class (from the node's first position on), and how many sums each node has.
+    """
+    kinds, labels = np.empty((2, len(targets) if n_classes else 0), np.uint16)
+    widths = np.full(len(starts) - 1, 3)
+    if n_classes:
+        _number_classes(starts, targets, kinds, labels, widths)
+    return kinds, labels, widths
 
 
 def find_few_valued(table: Table) -> FewValued | None:
@@ -54,11 +72,10 @@ def find_few_valued(table: Table) -> FewValued | None:
     if not len(few):
         return None
     order = np.argsort(found[few], axis=1, kind="stable")
-    in_order = np.empty((len(table), len(few)), np.uint8)
-    _renumber(codes, few, np.argsort(order, axis=1), in_order)
+    _renumber(codes, few, np.argsort(order, axis=1))
     slots = np.full(len(table.schema.columns), -1)
     slots[candidates[few]] = np.arange(len(few))
-    return FewValued(slots, in_order, np.take_along_axis(found[few], order, axis=1), n_values[few])
+    return FewValued(slots, codes[: len(few)], np.take_along_axis(found[few], order, axis=1), n_values[few])
 
 
 @kernel
@@ -89,10 +106,11 @@ def _code_as_met(
 
 
 @kernel
-def _renumber(codes: Bytes, places: Integers, new_codes: Integers, by_row: Bytes) -> None:
-    for row in range(np.uint64(len(by_row))):
-        for slot in range(np.uint64(len(places))):
-            by_row[row, slot] = new_codes[slot, codes[np.uint64(places[slot]), row]]
+def _renumber(codes: Bytes, places: Integers, new_codes: Integers) -> None:
+    """Give these rows of `codes` their new codes, and move them to the top."""
+    for slot in range(np.uint64(len(places))):
+        for row in range(np.uint64(codes.shape[1])):
+            codes[slot, row] = new_codes[slot, codes[np.uint64(places[slot]), row]]
 
 
 @kernel
@@ -113,91 +131,92 @@ def place_by_code(
             placed = key < last and (keys[key] == value if kind == LEVELS else not np.isnan(value))
             branch_of[code] = branches[key] if placed else UNPLACED
         for position in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
-            branch = branch_of[codes[np.uint64(rows[position]), slot]]
+            branch = branch_of[codes[slot, np.uint64(rows[position])]]
             taken[position], lowest = branch, min(lowest, branch)
     return lowest < 0
 
 
+@kernel
+def _number_classes(starts: Integers, targets: Floats, kinds: Kinds, labels: Kinds, widths: Integers) -> None:
+    for node in range(len(widths)):
+        start, kind, label = np.uint64(starts[node]), -1, -1.0
+        for position in range(start, np.uint64(starts[node + 1])):
+            kind, label = kind + (targets[position] != label), targets[position]  # the rows are in order of class
+            kinds[position], labels[start + np.uint64(kind)] = kind, np.int64(label)
+        widths[node] = kind + 1
+
+
 @subroutine
 def _count(
-    codes: Bytes, slots: Integers, first: int, n_slots: int, start: int, end: int, rows: Positions, targets: Floats,
-    weights: Floats, centres: Floats, node: int, labels: Integers, counts: Floats,
-) -> int:  # fmt: skip
-    """Add a node's rows to `counts[place, code]`: their number, and then their sums. Returns how many sums there are.
+    codes: Bytes, slot: int, start: int, end: int, rows: Positions, kinds: Kinds, targets: Floats, weights: Floats,
+    centre: float, counts: Positions, sums: Floats, seen: Bytes,
+) -> None:  # fmt: skip
+    """Add a node's rows to `counts[code, kind]` and `sums[code]`, and mark the codes as seen.
 
-    Only the classes that the node has take up room. `labels` gets their numbers.
+    `kinds` is empty for a numeric target. `weights` is empty if all are 1, and classes then need no sums. One column
+    at a time, and in whole numbers, counts three to eight times as fast as a row at a time.
     """
-    zero, one, width = np.uint64(0), np.uint64(1), np.uint64(0)
-    if len(centres):
-        for position in range(np.uint64(start), np.uint64(end)):
-            row, weight, deviation = np.uint64(rows[position]), weights[position], targets[position] - centres[node]
-            for place in range(np.uint64(n_slots)):
-                code = codes[row, np.uint64(slots[np.uint64(first) + place])]
-                counts[place, code, 0] += 1.0
-                counts[place, code, 1] += weight
-                counts[place, code, 2] += weight * deviation
-                counts[place, code, 3] += weight * deviation * deviation
-        for index in range(3):
-            labels[index] = index
-        return 3
-    label = -1.0
+    column = np.uint64(slot)
     for position in range(np.uint64(start), np.uint64(end)):
-        if targets[position] != label:  # the rows are in order of class
-            label = targets[position]
-            labels[width] = np.int64(label)
-            width += one
-        row, weight = np.uint64(rows[position]), weights[position]
-        for place in range(np.uint64(n_slots)):
-            code = codes[row, np.uint64(slots[np.uint64(first) + place])]
-            counts[place, code, zero] += 1.0
-            counts[place, code, width] += weight
-    return np.int64(width)
+        code = codes[column, np.uint64(rows[position])]
+        seen[code] = 1
+        if len(kinds):
+            counts[code, kinds[position]] += 1
+            if len(weights):
+                sums[code, kinds[position]] += weights[position]
+        else:
+            weight, deviation = weights[position] if len(weights) else 1.0, targets[position] - centre
+            counts[code, 0] += 1
+            sums[code, 0] += weight
+            sums[code, 1] += weight * deviation
+            sums[code, 2] += weight * deviation * deviation
 
 
 @subroutine
-def _list_codes(counts: Floats, place: int, n_codes: int, present: Integers) -> int:
-    size = np.uint64(0)
-    for code in range(np.uint64(n_codes)):
-        present[size] = code
-        size += np.uint64(counts[np.uint64(place), code, 0] > 0)
-    return np.int64(size)
+def _list_codes(seen_words: Words, n_codes: int, present: Bytes) -> int:
+    """List the codes that are marked as seen, and clear the marks. Eight are read at a time, since most are not set."""
+    size, n_words = 0, (n_codes + 7) >> 3
+    for first in range(0, n_words, 8):
+        bits = np.uint64(0)
+        for word in range(np.uint64(min(8, n_words - first))):
+            at = np.uint64(first) + word
+            bits |= seen_words[at] * np.uint64(_BYTES_TO_BITS) >> np.uint64(56) << np.uint64(8) * word
+            seen_words[at] = 0
+        while bits:
+            present[np.uint64(size)] = 8 * first + np.int64(trailing_zeros(bits))
+            bits &= bits - np.uint64(1)
+            size += 1
+    return size
 
 
 @kernel
 def fill_tally(
     codes: Bytes, values: Floats, n_values: Integers, slots: Integers, starts: Integers, first_node: int, n_nodes: int,
-    rows: Positions, targets: Floats, weights: Floats, centres: Floats, counts: Floats, cell_starts: Integers,
-    cell_values: Floats, n_rows: Integers, sums: Floats,
+    rows: Positions, targets: Floats, weights: Floats, centres: Floats, kinds: Kinds, labels: Kinds, widths: Integers,
+    counts: Positions, sums: Floats, seen: Bytes, seen_words: Words, present: Bytes, cell_starts: Integers,
+    cell_values: Floats, cell_rows: Integers, cell_sums: Floats,
 ) -> None:  # fmt: skip
-    """Fill a tally whose sums are zero. `cell_starts` leaves room for every cell that could occur, and is closed up."""
-    labels, present = np.empty(sums.shape[1], np.int64), np.empty(MOST_VALUES + 1, np.int64)
-    sizes = np.empty(len(slots) * n_nodes, np.int64)
-    for first in range(0, len(slots), _SLOTS_AT_ONCE):
-        n_slots = min(_SLOTS_AT_ONCE, len(slots) - first)
+    """Fill a tally that has room for every cell that could occur. Its sums need not be zero."""
+    n_sums, summed = np.uint64(cell_sums.shape[1]), len(weights) or len(centres)
+    cell = np.uint64(0)
+    for place in range(len(slots)):
+        slot = slots[place]
         for node in range(first_node, first_node + n_nodes):
-            start, end = starts[node], starts[node + 1]
-            width = _count(
-                codes, slots, first, n_slots, start, end, rows, targets, weights, centres, node, labels, counts
-            )
-            for place in range(n_slots):
-                slot, group = slots[first + place], (first + place) * n_nodes + node - first_node
-                sizes[group] = _list_codes(counts, place, n_values[slot], present)
-                for index in range(sizes[group]):
-                    code, cell = present[index], cell_starts[group] + index
-                    cell_values[cell], n_rows[cell] = values[slot, code], np.int64(counts[place, code, 0])
-                    counts[place, code, 0] = 0.0
-                    for which in range(width):
-                        sums[cell, labels[which]] = counts[place, code, 1 + which]
-                        counts[place, code, 1 + which] = 0.0
-    n_cells = 0
-    for group in range(len(sizes)):
-        for cell in range(cell_starts[group], cell_starts[group] + sizes[group]):
-            cell_values[n_cells], n_rows[n_cells] = cell_values[cell], n_rows[cell]
-            for which in range(sums.shape[1]):
-                sums[n_cells, which] = sums[cell, which]
-            n_cells += 1
-        cell_starts[group] = n_cells - sizes[group]
-    cell_starts[len(sizes)] = n_cells
+            start, centre, width = starts[node], centres[node] if len(centres) else 0.0, np.uint64(widths[node])
+            _count(codes, slot, start, starts[node + 1], rows, kinds, targets, weights, centre, counts, sums, seen)
+            cell_starts[place * n_nodes + node - first_node] = cell
+            for index in range(np.uint64(_list_codes(seen_words, n_values[slot], present))):
+                code, n_rows = present[index], 0
+                for which in range(n_sums if width < n_sums else np.uint64(0)):
+                    cell_sums[cell, which] = 0.0
+                for kind in range(width):
+                    label = np.uint64(labels[np.uint64(start) + kind]) if width < n_sums else kind
+                    n_rows += counts[code, kind]
+                    cell_sums[cell, label] = sums[code, kind] if summed else counts[code, kind]
+                    counts[code, kind], sums[code, kind] = 0, 0.0
+                cell_values[cell], cell_rows[cell] = values[np.uint64(slot), code], n_rows
+                cell += np.uint64(1)
+    cell_starts[len(slots) * n_nodes] = cell
 
 
 @subroutine
@@ -210,26 +229,21 @@ def _x_log_x(count: float, table: Floats) -> float:
 @kernel
 def scan_counts(
     criterion: int, codes: Bytes, values: Floats, n_values: Integers, slots: Integers, starts: Integers,
-    rows: Positions, targets: Floats, weights: Floats, centres: Floats, node_sums: Floats, min_rows: int,
-    min_weight: float, tolerance: Floats, table: Floats, counts: Floats, best: Floats, places: Positions,
-    missing_below: Sides,
+    rows: Positions, targets: Floats, weights: Floats, centres: Floats, kinds: Kinds, labels: Kinds, widths: Integers,
+    node_sums: Floats, min_rows: int, min_weight: float, tolerance: Floats, table: Floats, counts: Positions,
+    sums: Floats, seen: Bytes, seen_words: Words, present: Bytes, best: Floats, places: Positions, missing_below: Sides,
 ) -> None:  # fmt: skip
     """As the kernels of `scan`. A place is the code below the cut, times MOST_VALUES, plus the code above it."""
-    n_sums = node_sums.shape[1]
-    labels, present = np.empty(n_sums, np.int64), np.empty(MOST_VALUES + 1, np.int64)
-    left, totals = np.empty(n_sums), np.empty(n_sums)
-    one = np.uint64(1)
-    for first in range(0, len(slots), _SLOTS_AT_ONCE):
-        n_slots = min(_SLOTS_AT_ONCE, len(slots) - first)
+    left, totals = np.empty(node_sums.shape[1]), np.empty(node_sums.shape[1])
+    summed, at_once = len(weights) or len(centres), max(1, _BYTES_IN_CACHE // codes.shape[1])
+    for first in range(0, len(slots), at_once):
         for node in range(len(starts) - 1):
-            start, end = starts[node], starts[node + 1]
-            width = _count(
-                codes, slots, first, n_slots, start, end, rows, targets, weights, centres, node, labels, counts
-            )
+            start, end, width = starts[node], starts[node + 1], np.uint64(widths[node])
+            centre = centres[node] if len(centres) else 0.0
             # A side's merit is its cost negated, but for a part that adds up to the same over both sides.
             all_weight = parent = 0.0
-            for which in range(width):
-                total = totals[which] = node_sums[node, labels[which]]
+            for kind in range(width):
+                total = totals[kind] = node_sums[node, labels[np.uint64(start) + kind] if len(kinds) else kind]
                 all_weight += total
                 parent += _x_log_x(total, table) if criterion == ENTROPY else total * total
             if criterion == ENTROPY:
@@ -238,22 +252,27 @@ def scan_counts(
                 parent /= all_weight
             else:
                 all_weight, parent = totals[0], totals[1] * totals[1] / totals[0]
-            for place in range(np.uint64(n_slots)):
-                slot = slots[first + np.int64(place)]
-                size = _list_codes(counts, np.int64(place), n_values[slot], present)
-                has_missing = np.isnan(values[slot, present[size - 1]])
+            for place in range(first, min(first + at_once, len(slots))):
+                slot = slots[place]
+                _count(codes, slot, start, end, rows, kinds, targets, weights, centre, counts, sums, seen)
+                size = _list_codes(seen_words, n_values[slot], present)
+                last = present[np.uint64(size - 1)]
+                has_missing = np.isnan(values[np.uint64(slot), last])
                 bar, top, top_place, top_below = -np.inf, -np.inf, 0, -1
                 for below in range(2 if has_missing else 1):
-                    for which in range(np.uint64(width)):
-                        left[which] = below * counts[place, np.uint64(present[size - 1]), which + one]
-                    n_left = below * counts[place, np.uint64(present[size - 1]), 0]
+                    n_left, is_last_pass = 0, below == has_missing
+                    for kind in range(width):
+                        n_left += below * counts[last, kind]
+                        left[kind] = below * (sums[last, kind] if summed else counts[last, kind])
                     for index in range(np.uint64(max(size - 1 - below, 0))):
-                        code = np.uint64(present[index])
-                        n_left += counts[place, code, 0]
+                        code = present[index]
                         weight = other = left_terms = right_terms = 0.0
-                        for which in range(np.uint64(width)):
-                            here = left[which] = left[which] + counts[place, code, which + one]
-                            there = max(totals[which] - here, 0.0)
+                        for kind in range(width):
+                            n_left += counts[code, kind]
+                            here = left[kind] = left[kind] + (sums[code, kind] if summed else counts[code, kind])
+                            if is_last_pass:
+                                counts[code, kind], sums[code, kind] = 0, 0.0
+                            there = max(totals[kind] - here, 0.0)
                             weight, other = weight + here, other + there
                             if criterion == ENTROPY:
                                 left_terms += _x_log_x(here, table)
@@ -271,10 +290,9 @@ def scan_counts(
                         better &= min(weight, other) >= min_weight
                         bar, top = (merit + tolerance[node], merit) if better else (bar, top)
                         top_place, top_below = (np.int64(index), below) if better else (top_place, top_below)
-                column = first + np.int64(place)
-                best[column, node] = top - parent
-                places[column, node] = present[top_place] * MOST_VALUES + present[top_place + 1]
-                missing_below[column, node] = top_below if has_missing else -1
-                for index in range(np.uint64(size)):
-                    for which in range(np.uint64(width + 1)):
-                        counts[place, np.uint64(present[index]), which] = 0.0
+                best[place, node] = top - parent
+                places[place, node] = np.int64(present[top_place]) * MOST_VALUES + present[top_place + 1]
+                missing_below[place, node] = top_below if has_missing else -1
+                for index in range(max(size - 1 - has_missing, 0), size):  # those that the last pass did not clear
+                    for kind in range(width):
+                        counts[present[np.uint64(index)], kind], sums[present[np.uint64(index)], kind] = 0, 0.0

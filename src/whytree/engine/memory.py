@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,7 @@ from whytree.data.table import Table
 from whytree.data.target import Target
 from whytree.engine import partition
 from whytree.engine.columns import Columns, Rows, WeightFacts
+from whytree.engine.counting import Kinds, number_classes
 from whytree.engine.frontier import Choice, Result, Run, Totals
 from whytree.engine.row_search import search_cuts, search_subsets
 from whytree.engine.search import Search, Terms
@@ -21,6 +23,7 @@ from whytree.errors import DataError, ParameterError
 from whytree.tree.nodes import SHARE
 
 TALLY_SUMS = 2_000_000  # a tally of several columns is kept to about this many sums
+_UNKNOWN = np.empty((0, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +95,7 @@ class MemoryFrontier(Rows):
     ) -> "MemoryFrontier":
         starts, targets, facts = np.array([0, len(rows)]), data.targets.take(rows), WeightFacts.of(weights)
         all_in_one = np.array([0, 1]), np.zeros(len(rows), np.int32), np.ones(1)
-        totals = _count_children(data.target, starts, *all_in_one, targets, weights)
+        totals = _count_children(data.target, starts, *all_in_one, targets, weights, _UNKNOWN)
         return cls(starts, rows, targets, weights, facts, data, columns, totals, np.zeros(1, np.int64), depth)
 
     @property
@@ -100,6 +103,10 @@ class MemoryFrontier(Rows):
         """Every column's sorted entries, for a method that asked its root to `sort_all`."""
         assert self.columns.few is None
         return self.columns.entries
+
+    @cached_property
+    def kinds(self) -> tuple[Kinds, Kinds, Integers]:
+        return number_classes(self.starts, self.targets, self.target.n_classes)
 
     def batches(self) -> Iterable["MemoryFrontier"]:
         return (self,)
@@ -155,12 +162,12 @@ class MemoryFrontier(Rows):
 
 def _count_children(
     target: Target, starts: Integers, first_child: Integers, taken: Positions, shares: Floats, targets: Floats,
-    weights: Floats,
+    weights: Floats, class_rows: Floats,
 ) -> Totals:  # fmt: skip
     n_rows = np.zeros(len(shares), np.int64)
     if target.n_classes:
         counts = np.zeros((len(shares), target.n_classes))
-        partition.count_classes(starts, first_child, taken, shares, targets, weights, n_rows, counts)
+        partition.count_classes(starts, first_child, taken, shares, targets, weights, class_rows, n_rows, counts)
         return Totals.of_counts(n_rows, counts)
     moments = np.zeros((len(shares), 6))
     partition.count_moments(starts, first_child, taken, targets, weights, n_rows, moments)
@@ -181,7 +188,8 @@ class MemoryDivision:
             partition.find_shares(*grouped, parents.weights, choice.min_share, self.shares)
             self.shares = self.shares if choice.shares is None else choice.shares
             self._n_shared = int(np.count_nonzero(self._taken == SHARE))
-        self.totals = _count_children(parents.target, *grouped, self.shares, parents.targets, parents.weights)
+        figures = parents.targets, parents.weights, parents.totals.sums if parents.facts.all_ones else _UNKNOWN
+        self.totals = _count_children(parents.target, *grouped, self.shares, *figures)
 
     def rows_of(self, child: int) -> tuple[Positions, Floats]:
         node = int(np.searchsorted(self._first_child, child, side="right")) - 1

@@ -58,7 +58,7 @@ def _scan_entries(frontier: MemoryFrontier, columns: Integers, terms: Terms) -> 
     limits = terms.min_rows, terms.min_weight, terms.tolerance, terms.ignore_missing, _log_table(frontier, terms)
     rows: tuple
     if frontier.target.n_classes <= 2:
-        weights = frontier.weights[:0] if frontier.facts.all_ones else frontier.weights
+        weights = frontier.uneven_weights
         kernel, rows = scan.scan_sums, (frontier.targets, weights, totals.weight, totals.sums[:, 1].copy(), totals.mean)
     else:
         kernel, rows = (
@@ -84,12 +84,19 @@ def _scan_counts(frontier: MemoryFrontier, columns: Integers, terms: Terms) -> B
     assert few is not None
     slots = few.slots[columns]
     gains, places, sides = _findings(frontier, columns)
-    rows = frontier.starts, frontier.rows, frontier.targets, frontier.weights, frontier.centres(), sums
-    limits = terms.min_rows, terms.min_weight, terms.tolerance, _log_table(frontier, terms)
+    rows = (
+        frontier.starts,
+        frontier.rows,
+        frontier.targets,
+        frontier.uneven_weights,
+        frontier.centres(),
+        *frontier.kinds,
+    )
+    limits = sums, terms.min_rows, terms.min_weight, terms.tolerance, _log_table(frontier, terms)
 
     def scan_some(begin: int, end: int) -> None:
         some = slice(begin, end)
-        room = few.scratch(slots[some], sums.shape[1]), gains[some], places[some], sides[some]
+        room = *counting.scratch(sums.shape[1]), gains[some], places[some], sides[some]
         counting.scan_counts(terms.code, *few.arrays, slots[some], *rows, *limits, *room)
 
     def neighbours(chosen: Integers, nodes: Integers) -> tuple[Floats, Floats]:
