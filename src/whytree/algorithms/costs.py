@@ -11,6 +11,7 @@ from whytree.data.raw import Floats, Integers, plain
 from whytree.data.schema import level_text, name_list
 from whytree.data.target import Target
 from whytree.engine import scoring
+from whytree.engine.memory import TrainingSet
 from whytree.engine.search import CRITERIA
 from whytree.errors import ParameterError
 from whytree.tree.decision import Decision
@@ -120,6 +121,10 @@ def _amounts(what: str, values: list[Any]) -> Floats:
         if not (isinstance(value, Real) and (value == 0 or 1 / LARGEST <= float(value) <= LARGEST)):
             raise ParameterError(f"{what} holds {value!r}. It takes only numbers from 0 to {LARGEST:g}.")
     return np.array(values, np.float64)
+
+
+def weigh_classes(data: TrainingSet) -> Floats:
+    return np.bincount(data.targets.astype(np.intp), data.weights, data.target.n_classes).astype(np.float64)
 
 
 def cost_decision(costs: Floats | None, **options: Any) -> Decision:

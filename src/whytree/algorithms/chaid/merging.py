@@ -4,7 +4,7 @@ A group goes by its first category, and `group_of` gives that for each category.
 group adds up to, with two spare rows at the end for trials.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -184,7 +184,8 @@ def _merge(
 ) -> None:  # fmt: skip
     """Merge the most alike pair while it is alike enough or, if exhaustive, keep the best grouping on the way."""
     n_cells = n_groups = len(group_of)
-    n_ordered, changed, lowest = n_cells if ordinal else 0, np.int64(-1), 1.0
+    n_ordered, lowest = n_cells if ordinal else 0, 1.0
+    changed: Any = np.int64(-1)  # a plain -1 would have the callees compiled once more, for that literal
     seen[0] = 0
     while True:
         _pool(sums, cell_sizes, group_of, pooled, sizes, changed)
@@ -264,7 +265,7 @@ def merge_categories(
 
         while True:
             _pool(sums, cell_sizes, group_of, pooled, sizes, everything)
-            smallest = np.int64(0)
+            smallest: Any = np.int64(0)
             for group in range(n_cells):
                 if 0 < sizes[group] < sizes[smallest] * (1 - 1e-12):
                     smallest = group

@@ -44,7 +44,7 @@ class CRUISE(Univariate[MultiwayCuts]):
 
         Each of its intervals thus leads to one branch of the main split, and so it is kept as a surrogate.
         """
-        main, level, wanted = self.splits, self.splits.level, stop == 0
+        main, level, wanted = self.splits, self.splits.level, (stop == 0) & ~self.splits.gaps_tell
         if self.is_fold:  # it meets only this table's rows
             wanted &= self.study.has_gaps[main.columns] | (self.study.kinds[main.columns] == CATEGORY)
         if not wanted.any():

@@ -73,8 +73,8 @@ def _condense(
 ) -> None:  # fmt: skip
     """Join most repeats of a value within a class, since each value costs several exponentials."""
     n_values, step = 0, (_SLOTS - 1) / top
-    for slot in range(_SLOTS if bounds[-1] - bounds[0] > 32 else 0):
-        slots[slot] = -1
+    for each in range(_SLOTS if bounds[-1] - bounds[0] > 32 else 0):
+        slots[each] = -1
     for label in range(len(bounds) - 1):
         for place in range(np.uint64(bounds[label]), np.uint64(bounds[label + 1])):
             slot = np.uint64(np.int64(heights[place] * step))

@@ -138,6 +138,6 @@ def _code(
                     while quarter < 3 and before > np.floor((size - 1) * (quarter + 1) / 4 + 1e-9) + 1e-9:
                         quarter += 1
                     varies[column, node] |= rank != MISSING_RANK
-                position = np.uint64(run[index] & POSITION_BITS)
-                codes[column, position] = QUARTERS if rank == MISSING_RANK else quarter
-                before += weights[position]
+                place = np.uint64(run[index] & POSITION_BITS)
+                codes[column, place] = QUARTERS if rank == MISSING_RANK else quarter
+                before += weights[place]

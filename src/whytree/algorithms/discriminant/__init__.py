@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from whytree.algorithms.costs import Stakes
+from whytree.algorithms.costs import Stakes, weigh_classes
 from whytree.algorithms.cross_pruning import cross_prune
 from whytree.algorithms.discriminant.learner import Discriminant
 from whytree.algorithms.discriminant.level import Study
@@ -24,8 +24,7 @@ from whytree.tree.tree import Tree
 
 def prepare(name: str, settings: DiscriminantSettings, source: Source, run: Run) -> Study:
     data = in_memory(source, name)
-    class_weights = np.bincount(data.targets.astype(np.intp), data.weights, data.target.n_classes)
-    study = Study.of(data, run.threads, Stakes.of(settings.costs, settings.priors, data.target, class_weights))
+    study = Study.of(data, run.threads, Stakes.of(settings.costs, settings.priors, data.target, weigh_classes(data)))
     if run.recorder:
         run.recorder.shows_impurity = run.recorder.tells_missing = False
     return study

@@ -42,7 +42,8 @@ def score_levels(sample: Sample, n_levels: Integers, insists: Flags) -> LevelSco
         limits.check_limit(most * n_classes, limits.MAX_COUNTS, "Levels times classes come to {} counts", remedy)
         scratch = np.full(n_levels.max(), -1), np.empty((most, n_classes + 1)), np.empty(n_classes, np.int64)
         found = nodes, codes, scores, modes
-        n_found = _score_levels(sample.values, sample.weights, sample.bounds, n_levels, insists, *scratch, *found)
+        rows = sample.values, sample.weights, sample.bounds
+        n_found = int(_score_levels(*rows, n_levels, insists, *scratch, *found))
     order = np.lexsort((codes[:n_found], nodes[:n_found]))
     return LevelScores(nodes[order], codes[order], scores[order], modes)
 
@@ -51,9 +52,9 @@ def score_levels(sample: Sample, n_levels: Integers, insists: Flags) -> LevelSco
 def _score_levels(
     values: Floats, weights: Floats, bounds: Integers, n_levels: Integers, insists: Flags, slots: Integers,
     counts: Floats, present: Integers, nodes: Integers, codes: Integers, scores: Floats, modes: Floats,
-) -> int:  # fmt: skip
+) -> np.int64:  # fmt: skip
     """`counts` gets a row for each level as it is met, with its size last."""
-    n_found, last = 0, counts.shape[1] - 1
+    n_found, last = np.int64(0), counts.shape[1] - 1
     for node in range(len(bounds)):
         if n_levels[node] == 0 or bounds[node, 0] == bounds[node, last]:
             continue

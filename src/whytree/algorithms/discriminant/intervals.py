@@ -70,10 +70,10 @@ class Intervals:
         """
         n_branches = self.n_branches
         kinds = np.where(n_branches > 0, study.kinds[columns], -1)
-        nodes, codes, values = levels.nodes, levels.codes, levels.scores
+        nodes, codes, values = levels.nodes, levels.codes.astype(np.float64), levels.scores
         if len(ordered := np.flatnonzero(kinds == ORDERED)):
             n_levels = study.schema.n_levels[columns[ordered]]
-            ranks = runs(np.zeros_like(n_levels), n_levels)[0]
+            ranks = runs(np.zeros_like(n_levels), n_levels)[0].astype(np.float64)
             nodes = np.append(nodes, ordered.repeat(n_levels))
             order = np.argsort(nodes, kind="stable")
             nodes, codes, values = nodes[order], np.append(codes, ranks)[order], np.append(values, ranks)[order]
@@ -90,7 +90,7 @@ class Intervals:
 
 
 @subroutine
-def _interval(cuts: Floats, value: float) -> int:
+def _interval(cuts: Floats, value: float) -> np.int64:
     found = np.int64(value > cuts[0])
     while cuts[1] < np.inf and value > cuts[found]:
         found += 1

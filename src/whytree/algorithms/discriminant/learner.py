@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import log
 from numbers import Integral
 from typing import Generic, TypeVar
 
@@ -14,7 +15,8 @@ from whytree.algorithms.discriminant.level import CATEGORY, DATE, Level, Study
 from whytree.algorithms.discriminant.samples import LOWEST, SCALE, SIZE, Sample, Summary
 from whytree.algorithms.discriminant.selection import INTERACTION, SCORE_NAME, Selection, select_by_tests
 from whytree.algorithms.discriminant.settings import DiscriminantSettings
-from whytree.data.raw import Floats, Integers, Positions
+from whytree.algorithms.significance import FREEDOM, LOG_P, STATISTIC, log_p_values
+from whytree.data.raw import Flags, Floats, Integers, Positions
 from whytree.engine.frontier import Choice, Totals, stops
 from whytree.engine.memory import MemoryFrontier
 from whytree.engine.recorder import Recorder
@@ -67,6 +69,7 @@ class Splits(Generic[Found]):
     summary: Summary
     cuts: Found
     intervals: Intervals
+    gap_level: float  # the log p-value below which gaps are taken to tell of the class
 
     @cached_property
     def fills(self) -> Floats:
@@ -85,6 +88,10 @@ class Splits(Generic[Found]):
     @cached_property
     def routes(self) -> Routes:
         missing, leads = self.fill_branches[:, -1], self.intervals.branches
+        if self.gaps_tell.any():
+            sizes = self.gaps_by_branch
+            commonest = (sizes >= sizes.max(axis=1, keepdims=True) * (1 - HAIR)).argmax(axis=1)
+            missing = np.where(self.gaps_tell, commonest, missing)
         return self.intervals.routes(self.level.study, self.columns, self.levels, missing, leads)
 
     @cached_property
@@ -94,10 +101,32 @@ class Splits(Generic[Found]):
         everyone = self.level.frontier.totals.sums * self.level.study.repeats
         return (everyone - self.summary.moments[:, :, SIZE]) * (lacking & (self.intervals.n_branches > 0)[:, None])
 
-    def smallest_child(self) -> Floats:
-        sizes = self.intervals.sizes.copy()
-        nodes, classes = np.nonzero(self.gaps)
+    @cached_property
+    def gaps_by_branch(self) -> Floats:
+        sizes, (nodes, classes) = np.zeros_like(self.intervals.sizes), np.nonzero(self.gaps)
         np.add.at(sizes, (nodes, self.fill_branches[nodes, classes]), self.gaps[nodes, classes])
+        return sizes
+
+    @cached_property
+    def gap_tests(self) -> Floats:
+        """For each node, Pearson's χ² of the classes against having the column or lacking it."""
+        results, nodes = np.zeros((len(self.level), 4)), np.flatnonzero(self.gaps.any(axis=1))
+        if len(nodes):
+            gaps = self.gaps[nodes]
+            sizes = gaps + self.summary.moments[nodes, :, SIZE]
+            share = gaps.sum(axis=1, keepdims=True) / sizes.sum(axis=1, keepdims=True)
+            terms = (gaps - share * sizes) ** 2 / np.maximum(sizes * share * (1 - share), 1e-300)
+            results[nodes, STATISTIC], results[nodes, FREEDOM] = terms.sum(axis=1), (sizes > 0).sum(axis=1) - 1
+            log_p_values(results)
+        return results
+
+    @cached_property
+    def gaps_tell(self) -> Flags:
+        """Where gaps depend on the class, the mean of the other rows is a poor guess, so a new row follows its like."""
+        return self.gap_tests[:, LOG_P] < self.gap_level
+
+    def smallest_child(self) -> Floats:
+        sizes = self.intervals.sizes + self.gaps_by_branch
         return sizes.min(axis=1, where=sizes > 0, initial=np.inf)
 
     def placed(self, routes: Routes) -> Positions:
@@ -132,7 +161,9 @@ class Univariate(Discriminant, Generic[Found]):
         levels = score_levels(sample, n_levels, reasons == INTERACTION)
         summary = Summary.of(sample)
         cuts = self.cut(summary, reasons)
-        return Splits(level, np.maximum(columns, 0), levels, summary, cuts, Intervals.of(summary, cuts, kinds == DATE))
+        intervals = Intervals.of(summary, cuts, kinds == DATE)
+        gap_level = log(self.settings.alpha) if self.settings.learn_missing else -np.inf
+        return Splits(level, np.maximum(columns, 0), levels, summary, cuts, intervals, gap_level)
 
     def choose(self, frontier: MemoryFrontier) -> Choice:
         level = Level.of(self.study, frontier)

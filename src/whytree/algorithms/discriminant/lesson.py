@@ -251,7 +251,6 @@ def outcome_steps(learner: Univariate[Any], choice: Choice, node: int) -> list[S
         [names[label], Count(splits.gaps[node, label]), fill(label), texts[splits.fill_branches[node, label]]]
         for label in lacking[:most]
     ]
-    template = "A new row has no class. Failing anything better, it takes the {stand_in} of all, {fill}, to {branch}."
     gaps: list[Step] = [
         say(
             "A training row that lacks {column} goes where its class's {stand_in} does.",
@@ -259,8 +258,18 @@ def outcome_steps(learner: Univariate[Any], choice: Choice, node: int) -> list[S
             stand_in=stand_in,
         ),
         Grid("", ["class", "rows without it", stand_in, "branch"], rows, n_left_out=len(lacking) - len(rows)),
-        say(template, stand_in=stand_in, fill=fill(-1), branch=texts[question.missing]),
     ]
+    if splits.gaps_tell[node]:
+        template = (
+            "Whether a row lacks it depends on its class: χ² = {statistic} and p = {p}. So a new row without it goes "
+            "the way that most of these went: {branch}."
+        )
+        test = splits.gap_tests[node].tolist()
+        gaps.append(say(template, statistic=test[STATISTIC], p=PValue(test[LOG_P]), branch=texts[question.missing]))
+    else:
+        unless = " Unless the alternate split places it, it" if question.surrogates else " It"
+        template = f"A new row has no class.{unless} gets the {{stand_in}} of all, {{fill}}, and goes to {{branch}}."
+        gaps.append(say(template, stand_in=stand_in, fill=fill(-1), branch=texts[question.missing]))
     return [*steps, Section("Rows that lack the value", gaps)]
 
 

@@ -56,7 +56,7 @@ class Study:
         kinds = np.array([_KINDS[column.kind] for column in data.schema.columns])
         repeats = repeats_per_weight(len(rows), data.weights.sum())
         data = replace(data, table=Table(data.schema, values))
-        return cls(data, threads, stakes, repeats, kinds, np.isnan(values).any(axis=0))
+        return cls(data, threads, stakes, repeats, kinds, np.asarray(np.isnan(values).any(axis=0)))
 
     @property
     def schema(self) -> Schema:

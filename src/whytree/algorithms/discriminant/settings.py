@@ -5,7 +5,7 @@ from typing import Any
 
 from whytree.algorithms.costs import costs_parameter, priors_parameter
 from whytree.algorithms.cross_pruning import cv_parameter, cv_rule_parameter, deals_folds, prune_parameter
-from whytree.algorithms.settings import FRACTION, Settings, between, one_of, parameter, seed_parameter, whole
+from whytree.algorithms.settings import BOOLEAN, FRACTION, Settings, between, one_of, parameter, seed_parameter, whole
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -30,6 +30,12 @@ class DiscriminantSettings(Settings):
         "other is tried.",
         whole(1),
         FRACTION,
+    )
+    learn_missing: bool = parameter(
+        True,
+        "Whether, at a node where gaps in the split's column depend on the class (by χ², at alpha), a new row with a "
+        "gap goes the way that most such training rows went. False always fills the gap in, as the papers do.",
+        BOOLEAN,
     )
     prune: str | None = prune_parameter("cv")
     cv: Any = cv_parameter()
