@@ -7,7 +7,7 @@ import numpy as np
 from whytree.algorithms.cart.grower import Grower, impurity_risk
 from whytree.algorithms.cart.rpart import without_blank_rows
 from whytree.algorithms.cart.settings import CARTSettings
-from whytree.algorithms.costs import Stakes
+from whytree.algorithms.costs import Stakes, weigh_classes
 from whytree.algorithms.cross_pruning import choose_size, cross_validate_sizes
 from whytree.algorithms.learned import Learned
 from whytree.algorithms.teaching.costs import record_stakes
@@ -69,10 +69,7 @@ def _stakes(settings: CARTSettings, data: Source, run: Run) -> Stakes | None:
     costs, priors = getattr(settings, "costs", None), getattr(settings, "priors", None)
     if costs is None and priors is None:
         return None
-    if isinstance(data, TrainingSet):
-        class_weights = np.bincount(data.targets.astype(np.intp), data.weights, data.target.n_classes)
-    else:
-        class_weights = data.root(run).totals.sums[0]
+    class_weights = weigh_classes(data) if isinstance(data, TrainingSet) else data.root(run).totals.sums[0]
     stakes = Stakes.of(costs, priors, data.target, class_weights)
     if run.recorder:
         record_stakes(run.recorder, stakes, data.target, class_weights)

@@ -51,7 +51,7 @@ class Grower:
 
     @cached_property
     def _gappy(self) -> Flags:
-        return np.isnan(in_memory(self.data, "Cross-validation").table.values).any(axis=0)
+        return np.asarray(np.isnan(in_memory(self.data, "Cross-validation").table.values).any(axis=0))
 
     def subtrees(self, root: Frontier, part: float | None = None, recorder: Recorder | None = None) -> Subtrees:
         tree, floor = self.tree(root, part, recorder), self.settings.cp or 0.0
@@ -73,8 +73,8 @@ class Grower:
         tree = grow(root, learner, settings.max_depth, recorder)
         if settings.max_surrogates is None:
             tree = send_missing_with_the_majority(tree)
-        elif self.as_rpart and not is_fold:
-            tree = rpart.send_the_rest_to_the_larger_child(tree)
+        elif self.as_rpart:
+            tree = rpart.send_ties_right(tree) if is_fold else rpart.send_the_rest_to_the_larger_child(tree)
         if self.needs_rows:
             tree = (with_poisson_deviance if settings.criterion == "poisson" else with_medians)(tree, _rows_of(root))
         if recorder:
@@ -113,4 +113,4 @@ def impurity_risk(tree: Tree) -> Floats:
 def _rows_of(root: Frontier) -> TrainingSet:
     """The table, with the weights that its rows have at this root."""
     assert isinstance(root, MemoryFrontier)
-    return replace(root.data, weights=np.bincount(root.rows, root.weights, root.data.n_rows))
+    return replace(root.data, weights=np.bincount(root.rows, root.weights, root.data.n_rows).astype(np.float64))

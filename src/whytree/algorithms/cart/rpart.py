@@ -35,7 +35,7 @@ def restate_cuts(routes: Routes, which: Integers, cuts: BestCuts, places: Intege
     split = routes.nodes[which, FIRST_SPLIT]
     numeric = routes.splits[split, KIND] == CUTS
     low, high = cuts.neighbours(places[numeric], nodes[numeric])
-    split, low, high = (each[high > low] for each in (split[numeric], low, high))
+    split, low, high = split[numeric][high > low], low[high > low], high[high > low]
     key, middle = routes.splits[split, FIRST_KEY], low / 2 + high / 2
     middle = np.where(middle > low, middle, high)
     # Printed as 0.3, the cut 0.30000000000000004 would misstate where 0.3 goes. That matters if the data could hold
@@ -70,6 +70,13 @@ def send_the_rest_to_the_larger_child(tree: Tree) -> Tree:
     left = np.minimum(tree.first_child, len(tree) - 2)
     lead = tree.n_rows[left + 1] - tree.n_rows[left]
     return replace(tree, routes=with_missing(tree.routes, np.where(lead, lead > 0, STAY)))
+
+
+def send_ties_right(tree: Tree) -> Tree:
+    """In cross-validation, such a row follows the training rows instead, and goes right where they stayed."""
+    return replace(
+        tree, routes=with_missing(tree.routes, np.where(tree.routes.missing == STAY, 1, tree.routes.missing))
+    )
 
 
 def rpart_links(tree: Tree, risk: Floats, alpha: float) -> Links:
