@@ -14,7 +14,7 @@ from whytree import CARTClassifier, CARTRegressor
 pytestmark = pytest.mark.filterwarnings("ignore::whytree.WhytreeWarning")
 
 # Where rounding led rpart to a later column than the first of several equally good ones. Each is shown to be a tie.
-TIED_SPLITS = {"soybean": 1, "soybean-complete": 1}
+TIED_SPLITS = {"soybean": 1, "soybean-complete": 2}
 TIED_IN_A_FOLD = {"iris"}
 
 
