@@ -17,7 +17,7 @@ from whytree.engine.sorting import THREADED_CELLS, sort_columns
 from whytree.engine.tally import Tally, count_cells, fill_cells
 from whytree.threads import Threads
 from whytree.tree.routes import Routes
-from whytree.tree.routing import COLUMN, FIRST_SPLIT, KIND, LINEAR, place_the_rest
+from whytree.tree.routing import place_the_rest
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,11 +122,8 @@ class Columns:
         arguments = (*self.table.cells, *routes.arrays, rows.starts, rows.rows)
         unplaced = partition.place_by_order(*arguments, self.entries, self.runs, taken)
         if self.few is not None:
-            inner = np.flatnonzero(routes.n_branches)
-            splits = routes.splits[routes.nodes[inner, FIRST_SPLIT]]
-            nodes = inner[(self.runs[splits[:, COLUMN]] < 0) & (splits[:, KIND] != LINEAR)]
             codes = *self.few.arrays, self.few.slots
-            unplaced |= counting.place_by_code(*codes, *routes.arrays, nodes, rows.starts, rows.rows, taken)
+            unplaced |= counting.place_by_code(*codes, *routes.arrays, rows.starts, rows.rows, taken)
         if unplaced:
             place_the_rest(*arguments, rows.weights, taken, missing_weight)
         return taken, missing_weight
@@ -142,13 +139,12 @@ class Columns:
             )
         return replace(self, entries=entries)
 
-    def move_two_ways(self, starts: Integers, bounds: Integers, moves: Positions, largest_child: int) -> None:
+    def move_two_ways(self, starts: Integers, first_child: Integers, ends: Integers, moves: Positions) -> None:
         """The same in place, when no node has more than two children and no row is shared."""
         halves = self.entries.view(np.uint32)  # Numba runs only on little-endian machines
 
         def move(begin: int, end: int) -> None:
-            spare = np.empty(largest_child + 1, np.int64)
-            partition.move_entries_two_ways(self.entries, halves, begin, end, starts, bounds, moves, spare)
+            partition.move_entries_two_ways(self.entries, halves, begin, end, starts, first_child, ends, moves)
 
         self.in_threads(len(self.entries), len(moves), move)
 

@@ -1,6 +1,6 @@
 """Columns with few distinct values are never sorted or moved: each node counts them from one byte a cell."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -8,20 +8,27 @@ from numpy.typing import NDArray
 
 from whytree.data.raw import Floats, Integers, Positions
 from whytree.data.table import Table
-from whytree.engine.scoring import ENTROPY, GINI
-from whytree.engine.search import Sides
+from whytree.engine.count_scan import BYTES_TO_BITS, MOST_CELLS, Bundle, Bytes, Words
 from whytree.kernels import kernel, subroutine
-from whytree.tree.routing import COLUMN, FIRST_KEY, FIRST_SPLIT, KIND, LAST_KEY, LEVELS, STRICT_CUTS, UNPLACED
+from whytree.tree.routing import (
+    COLUMN,
+    CUTS,
+    FIRST_KEY,
+    FIRST_SPLIT,
+    KIND,
+    LAST_KEY,
+    LEVELS,
+    LINEAR,
+    N_BRANCHES,
+    STRICT_CUTS,
+    UNPLACED,
+)
 
-Bytes = NDArray[np.uint8]
 Kinds = NDArray[np.uint16]
-Words = NDArray[np.uint64]
 
 MOST_VALUES = 256  # missing included
 LEAST_ROWS = 2_000  # a smaller table is sorted in no time, and so is spared compiling these kernels
-_BYTES_IN_CACHE = 400_000  # a node's columns are scanned together, which branches predictably, while they fit
 _HASH_BITS = 10
-_BYTES_TO_BITS = 0x0102040810204080  # times eight bytes of 0 or 1, this gathers them as the bits of the top byte
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +39,23 @@ class FewValued:
     codes: Bytes  # slots × table rows
     values: Floats  # slots × MOST_VALUES
     n_values: Integers
+    _bundles: dict[bytes, list[tuple[slice, Bundle]]] = field(default_factory=dict, init=False)
 
     @property
     def arrays(self) -> tuple[Bytes, Floats, Integers]:
         return self.codes, self.values, self.n_values
+
+    def bundles(self, slots: Integers) -> list[tuple[slice, Bundle]]:
+        """These slots in runs, each bundled once for the whole fit."""
+        if (key := slots.tobytes()) not in self._bundles:
+            n_values = self.n_values[slots]
+            edges = np.flatnonzero(np.diff(np.cumsum(n_values) // MOST_CELLS, prepend=-1, append=-1))
+            has_missing = np.isnan(self.values[slots, n_values - 1])
+            self._bundles[key] = [
+                (some, Bundle.of(self.codes[slots[some]], n_values[some], has_missing[some]))
+                for some in map(slice, edges[:-1], edges[1:])
+            ]
+        return self._bundles[key]
 
 
 def scratch(width: int) -> tuple[Positions, Floats, Bytes, Words, Bytes]:
@@ -116,14 +136,23 @@ def _renumber(codes: Bytes, places: Integers, new_codes: Integers) -> None:
 @kernel
 def place_by_code(
     codes: Bytes, values: Floats, n_values: Integers, slots: Integers, nodes: Integers, splits: Integers, keys: Floats,
-    branches: Integers, chosen: Integers, starts: Integers, rows: Positions, taken: Positions,
+    branches: Integers, starts: Integers, rows: Positions, taken: Positions,
 ) -> bool:  # fmt: skip
-    """As `partition.place_by_order`, for the `chosen` nodes, whose splits are on few-valued columns."""
+    """As `partition.place_by_order`, for the nodes whose splits are on few-valued columns."""
     branch_of, lowest = np.empty(MOST_VALUES, np.int32), 0
-    for node in chosen:
+    for node in range(len(nodes)):
         split = nodes[node, FIRST_SPLIT]
+        if not nodes[node, N_BRANCHES] or splits[split, KIND] == LINEAR or slots[splits[split, COLUMN]] < 0:
+            continue
         kind, key, last = splits[split, KIND], splits[split, FIRST_KEY], splits[split, LAST_KEY]
         slot = np.uint64(slots[splits[split, COLUMN]])
+        if kind == CUTS and last - key == 2:  # the usual question, which a small node answers without a table
+            cut, branch_of[0], branch_of[1], branch_of[2] = keys[key], UNPLACED, branches[key], branches[key + 1]
+            for position in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+                value = values[slot, codes[slot, np.uint64(rows[position])]]
+                branch = branch_of[np.uint64((value <= cut) + 2 * (value > cut))]
+                taken[position], lowest = branch, min(lowest, branch)
+            continue
         for code in range(n_values[slot]):
             value = values[slot, code]
             while key < last and (keys[key] < value or (keys[key] == value and kind == STRICT_CUTS)):
@@ -180,7 +209,7 @@ def _list_codes(seen_words: Words, n_codes: int, present: Bytes) -> int:
         bits = np.uint64(0)
         for word in range(np.uint64(min(8, n_words - first))):
             at = np.uint64(first) + word
-            bits |= seen_words[at] * np.uint64(_BYTES_TO_BITS) >> np.uint64(56) << np.uint64(8) * word
+            bits |= seen_words[at] * np.uint64(BYTES_TO_BITS) >> np.uint64(56) << np.uint64(8) * word
             seen_words[at] = 0
         while bits:
             present[np.uint64(size)] = 8 * first + np.int64(trailing_zeros(bits))
@@ -217,82 +246,3 @@ def fill_tally(
                 cell_values[cell], cell_rows[cell] = values[np.uint64(slot), code], n_rows
                 cell += np.uint64(1)
     cell_starts[len(slots) * n_nodes] = cell
-
-
-@subroutine
-def _x_log_x(count: float, table: Floats) -> float:
-    if len(table):
-        return table[np.uint64(np.int64(count))]
-    return count * np.log2(count) if count > 0 else 0.0
-
-
-@kernel
-def scan_counts(
-    criterion: int, codes: Bytes, values: Floats, n_values: Integers, slots: Integers, starts: Integers,
-    rows: Positions, targets: Floats, weights: Floats, centres: Floats, kinds: Kinds, labels: Kinds, widths: Integers,
-    node_sums: Floats, min_rows: int, min_weight: float, tolerance: Floats, table: Floats, counts: Positions,
-    sums: Floats, seen: Bytes, seen_words: Words, present: Bytes, best: Floats, places: Positions, missing_below: Sides,
-) -> None:  # fmt: skip
-    """As the kernels of `scan`. A place is the code below the cut, times MOST_VALUES, plus the code above it."""
-    left, totals = np.empty(node_sums.shape[1]), np.empty(node_sums.shape[1])
-    summed, at_once = len(weights) or len(centres), max(1, _BYTES_IN_CACHE // codes.shape[1])
-    for first in range(0, len(slots), at_once):
-        for node in range(len(starts) - 1):
-            start, end, width = starts[node], starts[node + 1], np.uint64(widths[node])
-            centre = centres[node] if len(centres) else 0.0
-            # A side's merit is its cost negated, but for a part that adds up to the same over both sides.
-            all_weight = parent = 0.0
-            for kind in range(width):
-                total = totals[kind] = node_sums[node, labels[np.uint64(start) + kind] if len(kinds) else kind]
-                all_weight += total
-                parent += _x_log_x(total, table) if criterion == ENTROPY else total * total
-            if criterion == ENTROPY:
-                parent -= _x_log_x(all_weight, table)
-            elif criterion == GINI:
-                parent /= all_weight
-            else:
-                all_weight, parent = totals[0], totals[1] * totals[1] / totals[0]
-            for place in range(first, min(first + at_once, len(slots))):
-                slot = slots[place]
-                _count(codes, slot, start, end, rows, kinds, targets, weights, centre, counts, sums, seen)
-                size = _list_codes(seen_words, n_values[slot], present)
-                last = present[np.uint64(size - 1)]
-                has_missing = np.isnan(values[np.uint64(slot), last])
-                bar, top, top_place, top_below = -np.inf, -np.inf, 0, -1
-                for below in range(2 if has_missing else 1):
-                    n_left, is_last_pass = 0, below == has_missing
-                    for kind in range(width):
-                        n_left += below * counts[last, kind]
-                        left[kind] = below * (sums[last, kind] if summed else counts[last, kind])
-                    for index in range(np.uint64(max(size - 1 - below, 0))):
-                        code = present[index]
-                        weight = other = left_terms = right_terms = 0.0
-                        for kind in range(width):
-                            n_left += counts[code, kind]
-                            here = left[kind] = left[kind] + (sums[code, kind] if summed else counts[code, kind])
-                            if is_last_pass:
-                                counts[code, kind], sums[code, kind] = 0, 0.0
-                            there = max(totals[kind] - here, 0.0)
-                            weight, other = weight + here, other + there
-                            if criterion == ENTROPY:
-                                left_terms += _x_log_x(here, table)
-                                right_terms += _x_log_x(there, table)
-                            else:
-                                left_terms, right_terms = left_terms + here * here, right_terms + there * there
-                        if criterion > ENTROPY:
-                            weight, other = left[0], max(totals[0] - left[0], 0.0)
-                            left_terms, right_terms = left[1] * left[1], (totals[1] - left[1]) ** 2
-                        if criterion == ENTROPY:
-                            merit = left_terms + right_terms - _x_log_x(weight, table) - _x_log_x(other, table)
-                        else:
-                            merit = left_terms / weight + right_terms / max(other, 1e-15 * all_weight)
-                        better = (merit > bar) & (min(n_left, end - start - n_left) >= min_rows)
-                        better &= min(weight, other) >= min_weight
-                        bar, top = (merit + tolerance[node], merit) if better else (bar, top)
-                        top_place, top_below = (np.int64(index), below) if better else (top_place, top_below)
-                best[place, node] = top - parent
-                places[place, node] = np.int64(present[top_place]) * MOST_VALUES + present[top_place + 1]
-                missing_below[place, node] = top_below if has_missing else -1
-                for index in range(max(size - 1 - has_missing, 0), size):  # those that the last pass did not clear
-                    for kind in range(width):
-                        counts[present[np.uint64(index)], kind], sums[present[np.uint64(index)], kind] = 0, 0.0

@@ -48,7 +48,8 @@ class Totals:
 
     @classmethod
     def of_counts(cls, n_rows: Integers, counts: Floats) -> "Totals":
-        return cls(n_rows, counts.sum(axis=1), counts, np.zeros(len(counts)), (counts > 0).sum(axis=1) <= 1)
+        weight, pure = _add_counts(counts)
+        return cls(n_rows, weight, counts, np.zeros(len(counts)), pure)
 
     @classmethod
     def of_moments(
@@ -167,8 +168,20 @@ def stops(*reasons: tuple[Flags, Stop]) -> Integers:
     """For each node, the first reason that applies to it."""
     found = np.zeros(len(reasons[0][0]), np.int64)
     for applies, reason in reversed(reasons):
-        found[applies] = reason.value
+        found[applies] = int(reason)
     return found
+
+
+@kernel
+def _add_counts(counts: Floats) -> tuple[Floats, Flags]:
+    """Each node's weight, and whether it has one class at most. NumPy is slow along so short an axis."""
+    weight, pure = np.empty(len(counts)), np.empty(len(counts), np.bool_)
+    for node in range(len(counts)):
+        total, n_present = 0.0, 0
+        for label in range(counts.shape[1]):
+            total, n_present = total + counts[node, label], n_present + (counts[node, label] > 0)
+        weight[node], pure[node] = total, n_present <= 1
+    return weight, pure
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from whytree.data import limits
 from whytree.data.raw import Floats, Integers
 from whytree.engine import scoring
-from whytree.engine.frontier import Choice, Division, Frontier, Totals, stops
+from whytree.engine.frontier import Choice, Division, Frontier, Totals
 from whytree.engine.memory import MemoryFrontier
 from whytree.engine.progress import Progress, current_listener
 from whytree.engine.recorder import Recorder
@@ -43,8 +43,8 @@ def grow(frontier: Frontier, learner: Learner, max_depth: int | None = None, rec
     if recorder and isinstance(frontier, MemoryFrontier) and recorder.watches(0, 0):
         recorder.note_rows(0, frontier.rows, frontier.weights)
 
-    is_open = nursery.stops[0] == 0
-    while is_open.any():
+    n_open = int(nursery.stops[0][0] == 0)
+    while n_open:
         choice = Choice.join([learner.choose(batch) for batch in frontier.batches()])
         first_id, n_children = nursery.n_nodes, int(choice.routes.n_branches.sum())
         _check_size(first_id + n_children, n_classes)
@@ -54,11 +54,12 @@ def grow(frontier: Frontier, learner: Learner, max_depth: int | None = None, rec
         new_stops = _stops(division.totals, frontier.depth + 1, learner, max_depth)
         nursery.add(frontier.ids, choice, division, new_stops)
         is_open = new_stops == 0
+        (opened,) = is_open.nonzero()
         if listener:
             unsettled = division.totals.weight[is_open].sum() / whole_weight
             listener(Progress(frontier.depth + 1, nursery.n_nodes, float(1 - unsettled)))
-        if is_open.any():
-            frontier = division.keep(is_open, first_id + np.flatnonzero(is_open))
+        if n_open := len(opened):
+            frontier = division.keep(is_open, first_id + opened)
 
     tree = nursery.tree(n_classes, learner)
     if recorder:
@@ -67,8 +68,10 @@ def grow(frontier: Frontier, learner: Learner, max_depth: int | None = None, rec
 
 
 def _stops(totals: Totals, depth: int, learner: Learner, max_depth: int | None) -> Integers:
-    found = stops((totals.n_rows == 0, Stop.EMPTY), (totals.pure, Stop.PURE))
-    return np.where(found, found, Stop.MAX_DEPTH.value if depth == max_depth else learner.stops(totals))
+    found = np.full(len(totals), int(Stop.MAX_DEPTH)) if depth == max_depth else learner.stops(totals)
+    found[totals.pure] = int(Stop.PURE)
+    found[totals.n_rows == 0] = int(Stop.EMPTY)
+    return found
 
 
 def _check_size(n_nodes: int, n_classes: int) -> None:
@@ -144,7 +147,7 @@ class _Nursery:
             impurity_name=learner.impurity_name,
             score_name=learner.score_name,
         )
-        empty = np.flatnonzero(n_rows == 0)
+        (empty,) = (n_rows == 0).nonzero()
         if len(empty):
             answer[empty] = answer[tree.parent[empty]]
         return tree

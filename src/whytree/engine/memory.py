@@ -180,11 +180,11 @@ class MemoryDivision:
         self._parents, self._n_branches = parents, choice.routes.n_branches
         self._taken, self.missing_weight = parents.place(choice)
         self._first_child = np.zeros(len(parents.ids) + 1, np.int64)
-        np.cumsum(self._n_branches, out=self._first_child[1:])
+        np.add.accumulate(self._n_branches, out=self._first_child[1:])
         self.shares = np.zeros(self._first_child[-1])
         self._n_shared = 0
         grouped = parents.starts, self._first_child, self._taken
-        if (choice.routes.missing == SHARE).any():
+        if np.count_nonzero(choice.routes.missing == SHARE):
             partition.find_shares(*grouped, parents.weights, choice.min_share, self.shares)
             self.shares = self.shares if choice.shares is None else choice.shares
             self._n_shared = int(np.count_nonzero(self._taken == SHARE))
@@ -201,8 +201,10 @@ class MemoryDivision:
     def keep(self, open_children: Flags, ids: Integers) -> MemoryFrontier:
         parents, columns = self._parents, self._parents.columns
         ends = np.zeros(len(open_children) + 1, np.int64)
-        np.cumsum(self.totals.n_rows * open_children, out=ends[1:])
-        n_rows, starts = int(ends[-1]), ends[np.append(open_children, True)]
+        np.add.accumulate(self.totals.n_rows * open_children, out=ends[1:])
+        (opened,) = open_children.nonzero()
+        n_rows, starts = int(ends[-1]), np.zeros(len(opened) + 1, np.int64)
+        starts[1:] = ends[1:][opened]
         if self._n_shared:
             most = max(limits.MAX_COUNTS, 4 * columns.table.values.size)
             what, remedy = "Sharing out rows with gaps makes {} cells", "Leave out many-level columns that have gaps."
@@ -219,11 +221,9 @@ class MemoryDivision:
         if facts.all_ones:
             weights = parents.weights[:n_rows]
 
-        if self._n_shared or self._n_branches.max() > 2:
+        if self._n_shared or np.count_nonzero(self._n_branches > 2):
             columns = columns.moved(moves, copies, starts)
         elif len(columns.entries):
-            first, last = self._first_child[:-1], self._first_child[1:]
-            bounds = ends[np.array([first, np.minimum(first + 1, last), last]).T.copy()]
-            columns.move_two_ways(parents.starts, bounds, moves, int(self.totals.n_rows.max()))
-        totals, depth = self.totals.take(open_children), parents.depth + 1
+            columns.move_two_ways(parents.starts, self._first_child, ends, moves)
+        totals, depth = self.totals.take(opened), parents.depth + 1
         return MemoryFrontier(starts, rows, targets, weights, facts, parents.data, columns, totals, ids, depth)

@@ -13,6 +13,7 @@ from whytree.kernels import kernel
 from whytree.tree.nodes import SHARE, STAY
 from whytree.tree.routing import (
     COLUMN,
+    CUTS,
     FIRST_KEY,
     FIRST_SPLIT,
     KIND,
@@ -54,6 +55,15 @@ def place_by_order(
             continue
         run, offset = entries[runs[column]], column * column_step
         key = splits[split, FIRST_KEY]
+        if kind == CUTS and splits[split, LAST_KEY] - key == 2 and run[end - 1] >> 32 != MISSING_RANK:
+            stop, high = start, end  # the usual question needs one search
+            while stop < high:
+                middle = (stop + high) >> 1
+                is_below = cells[rows[run[middle] & POSITION_BITS] * row_step + offset] <= keys[key]
+                stop, high = (middle + 1, high) if is_below else (stop, middle)
+            for index in range(np.uint64(start), np.uint64(end)):
+                taken[np.uint64(run[index] & POSITION_BITS)] = branches[np.uint64(key + (np.int64(index) >= stop))]
+            continue
         while start < end:
             value = cells[rows[run[start] & POSITION_BITS] * row_step + offset]
             while key < splits[split, LAST_KEY] and (keys[key] < value or (keys[key] == value and kind == STRICT_CUTS)):
@@ -213,18 +223,24 @@ def move_rows(
 
 @kernel
 def move_entries_two_ways(
-    entries: Integers, halves: NDArray[np.uint32], begin: int, end: int, starts: Integers, bounds: Integers,
-    moves: Positions, spare: Integers,
+    entries: Integers, halves: NDArray[np.uint32], begin: int, end: int, starts: Integers, first_child: Integers,
+    ends: Integers, moves: Positions,
 ) -> None:  # fmt: skip
-    """In place and free of branches. A node's children get the new positions between its three `bounds`.
+    """In place and free of branches. Child i gets the new positions from `ends[i]` up to `ends[i + 1]`.
 
     `halves` views the entries' positions at its even indexes. A block's new positions are all looked up before any
     entry moves, which lets the cache misses overlap: 3 ns an entry in a node of a million rows, instead of 5.
     """
+    most = 0
+    for child in range(len(ends) - 1):
+        most = max(most, ends[child + 1] - ends[child])
+    spare = np.empty(most + 1, np.int64)
     for column in range(begin, end):
         run, positions = entries[column], halves[column]
         for node in range(len(starts) - 1):
-            low, middle, high = np.uint64(bounds[node, 0]), np.uint64(bounds[node, 1]), np.uint64(bounds[node, 2])
+            child, following = np.uint64(first_child[node]), np.uint64(first_child[node + 1])
+            low, high = np.uint64(ends[child]), np.uint64(ends[following])
+            middle = np.uint64(ends[min(child + np.uint64(1), following)])
             left, right, first, last = low, np.uint64(0), np.uint64(starts[node]), np.uint64(starts[node + 1])
             while first < last and low < high:
                 stop = min(last, first + np.uint64(_ENTRIES_AT_ONCE))

@@ -8,6 +8,7 @@ import numpy as np
 
 from whytree.data.raw import Floats, Integers, Positions
 from whytree.engine import counting, medians, scan
+from whytree.engine.count_scan import scan_counts
 from whytree.engine.scoring import pick_cuts
 from whytree.engine.search import BestCuts, BestSubsets, Search, Sides, Terms, best_cuts, best_subsets
 from whytree.engine.sorting import POSITION_BITS
@@ -22,12 +23,14 @@ _THIS_AND_NEXT = np.array([[0], [1]])
 def search_cuts(frontier: MemoryFrontier, columns: Integers, terms: Terms) -> list[Search]:
     if terms.criterion == "absolute_error":
         return frontier.search(columns, lambda tally: best_cuts(tally, terms, median_cut_gains(frontier, tally, terms)))
-    n_classes, counted = frontier.target.n_classes, frontier.columns.runs[columns] < 0
-    scannable = terms.criterion in ("gini", "entropy", "squared_error")
+    n_classes, scannable = frontier.target.n_classes, terms.criterion in ("gini", "entropy", "squared_error")
+    with_entries, counted = columns, columns[:0]
+    if frontier.columns.few is not None:
+        with_entries, counted = (columns[(frontier.columns.runs[columns] < 0) == is_few] for is_few in (False, True))
     searches: list[Search] = []
     for some, scan_them, can_scan in (
-        (columns[~counted], _scan_entries, scannable and (n_classes <= 2 or frontier.facts.whole_total)),
-        (columns[counted], _scan_counts, scannable and not terms.ignore_missing),
+        (with_entries, _scan_entries, scannable and (n_classes <= 2 or frontier.facts.whole_total)),
+        (counted, _scan_counts, scannable and not terms.ignore_missing),
     ):
         if len(some) and can_scan:
             searches.append(scan_them(frontier, some, terms))
@@ -72,8 +75,9 @@ def _scan_entries(frontier: MemoryFrontier, columns: Integers, terms: Terms) -> 
 
     def neighbours(chosen: Integers, nodes: Integers) -> tuple[Floats, Floats]:
         positions = entries[runs[chosen], places[chosen, nodes] + _THIS_AND_NEXT] & POSITION_BITS
-        below, above = frontier.data.table.values[frontier.rows[positions], columns[chosen]]
-        return np.ascontiguousarray(below), np.ascontiguousarray(above)
+        cells, row_step, column_step = frontier.data.table.cells
+        found = cells.take(frontier.rows.take(positions) * np.int64(row_step) + columns[chosen] * column_step)
+        return found[0], found[1]
 
     frontier.over_columns(len(columns), scan_some)
     return BestCuts(columns, gains, sides, neighbours)
@@ -84,20 +88,13 @@ def _scan_counts(frontier: MemoryFrontier, columns: Integers, terms: Terms) -> B
     assert few is not None
     slots = few.slots[columns]
     gains, places, sides = _findings(frontier, columns)
-    rows = (
-        frontier.starts,
-        frontier.rows,
-        frontier.targets,
-        frontier.uneven_weights,
-        frontier.centres(),
-        *frontier.kinds,
-    )
+    rows = frontier.starts, frontier.rows, frontier.targets, frontier.uneven_weights, frontier.centres()
     limits = sums, terms.min_rows, terms.min_weight, terms.tolerance, _log_table(frontier, terms)
 
     def scan_some(begin: int, end: int) -> None:
-        some = slice(begin, end)
-        room = *counting.scratch(sums.shape[1]), gains[some], places[some], sides[some]
-        counting.scan_counts(terms.code, *few.arrays, slots[some], *rows, *limits, *room)
+        for some, bundle in few.bundles(slots[begin:end]):
+            found = gains[begin:end][some], places[begin:end][some], sides[begin:end][some]
+            scan_counts(terms.code, *bundle.arrays(sums.shape[1]), *rows, *limits, *found)
 
     def neighbours(chosen: Integers, nodes: Integers) -> tuple[Floats, Floats]:
         below, above = np.divmod(places[chosen, nodes], counting.MOST_VALUES)

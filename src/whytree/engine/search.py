@@ -26,6 +26,7 @@ CRITERIA = {
     "poisson": scoring.POISSON,
     "absolute_error": scoring.ABSOLUTE_ERROR,
 }
+_BRANCH_OF_SIDE = np.array([1, 0, STAY])
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])  # those that a float holds exactly
 
 
@@ -74,11 +75,9 @@ class BestCuts:
 
     def routes(self, places: Integers, nodes: Integers, schema: Schema) -> Routes:
         cuts, margins = midpoints(*self.neighbours(places, nodes))
-        side, columns = self.missing_below[places, nodes], self.columns[places]
-        missing = np.where(side < 0, STAY, 1 - side)
+        columns, missing = self.columns[places], _BRANCH_OF_SIDE[self.missing_below[places, nodes]]
         routes = Routes.of_cuts(columns, cuts, missing, margins)
-        n_levels = schema.n_levels[columns]
-        if not n_levels.any():
+        if schema.all_numbers or not (n_levels := schema.n_levels[columns]).any():
             return routes
         # An ordered column is cut like a number, and then stated as sets of levels.
         ordered = n_levels > 0
@@ -188,11 +187,17 @@ def gather_routes(searches: list[Search], winners: Integers, schema: Schema) -> 
     """Routes for every node, from its winning column; -1 makes a leaf."""
     parts = []
     for search in searches:
-        place_of = np.full(len(schema.columns) + 1, -1)
-        place_of[search.columns] = np.arange(len(search.columns))
-        nodes = np.flatnonzero(place_of[winners] >= 0)
+        places = winners
+        if len(search.columns) < len(schema.columns):
+            place_of = np.full(len(schema.columns) + 1, -1)
+            place_of[search.columns] = np.arange(len(search.columns))
+            places = place_of[winners]
+        (nodes,) = (places >= 0).nonzero()
         if len(nodes):
-            parts.append((nodes, search.routes(place_of[winners[nodes]], nodes, schema)))
+            routes = search.routes(places[nodes], nodes, schema)
+            if len(nodes) == len(winners):
+                return routes
+            parts.append((nodes, routes))
     return Routes.gather(len(winners), parts)
 
 

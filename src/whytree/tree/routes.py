@@ -1,7 +1,7 @@
 """The questions of a run of nodes, packed into the flat arrays that the routing kernels read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -61,9 +61,7 @@ class Routes:
 
     @classmethod
     def leaves(cls, n_nodes: int) -> "Routes":
-        nodes = np.zeros((n_nodes, 4), np.int64)
-        nodes[:, MISSING] = STAY
-        return cls(nodes, np.empty((0, 4), np.int64), np.empty((0, 3)), np.empty(0), np.empty(0, np.int64))
+        return cls(_leaves(n_nodes), np.empty((0, 4), np.int64), np.empty((0, 3)), np.empty(0), np.empty(0, np.int64))
 
     @classmethod
     def of_cuts(
@@ -139,15 +137,20 @@ class Routes:
     @classmethod
     def gather(cls, n_nodes: int, parts: Sequence[tuple[Any, "Routes"]]) -> "Routes":
         """Routes for `n_nodes` nodes. Each part gives the positions that it fills, and the rest are leaves."""
+        if len(parts) == 1:
+            ((positions, part),) = parts
+            nodes = _leaves(n_nodes)
+            _rows(nodes)[positions] = _rows(part.nodes)
+            return part.with_nodes(nodes)
         whole = cls.leaves(n_nodes)
         n_splits = n_keys = 0
         splits = []
         for positions, part in parts:
-            whole.nodes[positions] = part.nodes + np.array([n_splits, n_splits, 0, 0]) if n_splits else part.nodes
-            splits.append(part.splits + np.array([0, 0, n_keys, n_keys]) if n_keys else part.splits)
+            _rows(whole.nodes)[positions] = _rows(_shifted(part.nodes, FIRST_SPLIT, LAST_SPLIT, n_splits))
+            splits.append(_shifted(part.splits, FIRST_KEY, LAST_KEY, n_keys))
             n_splits, n_keys = n_splits + len(part.splits), n_keys + len(part.keys)
-        if len(parts) < 2:
-            return replace(parts[0][1], nodes=whole.nodes) if parts else whole
+        if not parts:
+            return whole
         return cls(
             whole.nodes,
             np.concatenate(splits),
@@ -157,12 +160,15 @@ class Routes:
         )
 
     def take(self, nodes: Any) -> "Routes":
-        return replace(self, nodes=self.nodes[nodes])
+        return self.with_nodes(self.nodes[nodes])
+
+    def with_nodes(self, nodes: Integers) -> "Routes":
+        return Routes(nodes, self.splits, self.notes, self.keys, self.branches)
 
     def with_leaves(self, which: NDArray[np.bool_]) -> "Routes":
         nodes = self.nodes.copy()
         nodes[which] = (0, 0, 0, STAY)
-        return replace(self, nodes=nodes)
+        return self.with_nodes(nodes)
 
     def question(self, node: int) -> Question | None:
         first, last, n_branches, missing = self.nodes[node].tolist()
@@ -189,6 +195,25 @@ class Routes:
             terms.append(Term(int(keys[at]), coefficients, keys[at + 1], tuple(keys[at + 3 : scores_end])))
             at = scores_end + n_branches
         return LinearSplit(tuple(terms), tuple(keys[:n_branches]))
+
+
+def _rows(nodes: Integers) -> NDArray[np.void]:
+    """Each row as one item, which NumPy moves several times as fast."""
+    return np.ascontiguousarray(nodes).view("V32")[:, 0]
+
+
+def _shifted(table: Integers, first: int, last: int, by: int) -> Integers:
+    if by:
+        table = table.copy()
+        table[:, first] += by
+        table[:, last] += by
+    return table
+
+
+def _leaves(n_nodes: int) -> Integers:
+    nodes = np.zeros((n_nodes, 4), np.int64)
+    nodes[:, MISSING] = STAY
+    return nodes
 
 
 def _pack(split: Split) -> tuple[int, int, Sequence[float], Sequence[int]]:

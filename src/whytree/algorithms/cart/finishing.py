@@ -17,7 +17,7 @@ def send_missing_with_the_majority(tree: Tree) -> Tree:
     untaught = np.flatnonzero(~tree.is_leaf & (tree.routes.missing == STAY))
     left, nodes = tree.first_child[untaught], tree.routes.nodes.copy()
     nodes[untaught, MISSING] = tree.n_rows[left] <= tree.n_rows[left + 1]
-    return replace(tree, routes=replace(tree.routes, nodes=nodes))
+    return replace(tree, routes=tree.routes.with_nodes(nodes))
 
 
 def with_medians(tree: Tree, data: TrainingSet) -> Tree:
