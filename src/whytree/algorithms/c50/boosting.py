@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from whytree.algorithms.c50.finishing import plain_decision, settle, tidy
 from whytree.algorithms.c50.rules import make_rules
 from whytree.algorithms.c50.terms import Terms
 from whytree.algorithms.c50.trees import grow_tree, prune_tree
@@ -12,6 +13,7 @@ from whytree.data.raw import Floats, Integers
 from whytree.data.table import Table
 from whytree.engine.frontier import Run
 from whytree.engine.memory import TrainingSet
+from whytree.tree.decision import Decision
 from whytree.tree.model import Member
 from whytree.tree.prediction import tree_answers, tree_labels
 from whytree.tree.ruleset import UNMATCHED_STRENGTH, RuleSet
@@ -63,11 +65,12 @@ def boost(data: TrainingSet, terms: Terms, run: Run, n_trials: int, early_stoppi
             run.recorder.begin_member(number)
         weighted = replace(data, weights=weights)
         grown = grow_tree(root.reweighted(_to_grow_on(weights, never_wrong[0], terms)), terms, run)
-        tree = prune_tree(*grown, weighted, terms, run, only_empty=terms.makes_rules or number > 0)
-        member = make_rules(tree, weighted, terms, run) if terms.makes_rules else tree
+        tree = prune_tree(*grown, weighted, terms, run, only_empty=True)
+        member = make_rules(tree, weighted, terms, run) if terms.makes_rules else tree if number else settle(tidy(tree,terms,False),terms) if not terms.costs is not None else tree
         if not number:
             leaf_rate = LEAF_ROOM * np.count_nonzero(tree.weight[tree.is_leaf]) / terms.n_rows
-            terms, decision = replace(terms, regrows=False, leaf_rate=leaf_rate), tree.decision
+            terms = replace(terms, regrows=False, leaf_rate=leaf_rate)
+            decision = Decision(favourite=member.decision.favourite)  # each vote has weighed any costs already
 
         labels, confidence = _training_vote(member, data.table, run)
         votes[rows, labels] += confidence
@@ -112,6 +115,6 @@ def _training_vote(member: Member, table: Table, run: Run) -> tuple[Integers, Fl
     if isinstance(member, RuleSet):
         verdict = member.judge(table)
         return verdict.labels, np.array([*(rule.confidence for rule in member.rules), UNMATCHED_STRENGTH])[verdict.rule]
-    labels = tree_labels(member, table, run.threads.count)
+    labels = tree_labels(replace(member, decision=plain_decision(member)), table, run.threads.count)
     shares = tree_answers(replace(member, smoothed=False), table, run.threads.count)
     return labels, shares[np.arange(len(table)), labels]

@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from whytree.algorithms.c50.scoring import EVERY_LEVEL, GROUPED
 from whytree.algorithms.c50.terms import EMPTY_BELOW, Terms
 from whytree.algorithms.costs import cost_decision
 from whytree.data.raw import Flags, Integers
 from whytree.engine import scoring
+from whytree.tree.decision import Decision
 from whytree.tree.nodes import Stop
 from whytree.tree.routing import COLUMN, FIRST_KEY, FIRST_SPLIT, LAST_KEY, N_BRANCHES
 from whytree.tree.tree import _ARRAYS as NODE_ARRAYS
@@ -46,9 +48,14 @@ def settle(tree: Tree, terms: Terms, unscale: bool = False) -> Tree:
     )
 
 
+def plain_decision(tree: Tree) -> Decision:
+    """The tree's own, except that a tie goes to the first class and not to the root's. Training goes by this."""
+    return structs.replace(tree.decision, favourite=None)
+
+
 def node_classes(tree: Tree) -> Integers:
-    """The class that pruning and rules give each node: a tie goes to the first, whatever the root's is."""
-    return cost_decision(np.array(tree.decision.costs) if tree.decision.costs else None).choose(tree.answer)
+    """The class that tidying and rules give each node."""
+    return plain_decision(tree).choose(tree.answer)
 
 
 def tidy(tree: Tree, terms: Terms, only_empty: bool) -> Tree:

@@ -66,7 +66,8 @@ class C50:
         for search in searches:
             facts[search.columns] = search.facts
         if terms.leaf_rate:
-            facts[facts[:, :, BRANCHES] > terms.allowance(weight) + 1, GAIN] = -np.inf
+            branches = facts[:, :, BRANCHES] - (terms.kinds != GROUPED)[:, None]
+            facts[branches > terms.allowance(weight) + 1, GAIN] = -np.inf
         winners, bars = scoring.choose_tests(facts, weight, *terms.bar_parts)
         winners[self._too_deep(frontier)] = -1
         self.facts, self.bars = facts, bars  # for `describe`
