@@ -48,8 +48,11 @@ def _interpolates(weight: float, errors: float, quinlans: bool) -> bool:
 
 
 @subroutine
-def _added(weight: float, errors: float, confidence: float, deviate: float, quinlans: bool) -> float:
-    """Wilson's limit with a continuity correction; with no errors, the binomial limit itself."""
+def added_within_kernels(weight: float, errors: float, confidence: float, deviate: float, quinlans: bool) -> float:
+    """Wilson's limit with a continuity correction; with no errors, the binomial limit itself.
+
+    A kernel of c50/estimates.py calls this too. After an edit here, touch that file, so that Numba compiles it anew.
+    """
     if weight < 1e-6:
         return 0.0
     between = _interpolates(weight, errors, quinlans)
@@ -68,7 +71,7 @@ def _added(weight: float, errors: float, confidence: float, deviate: float, quin
 
 @kernel
 def added_errors(weight: float, errors: float, confidence: float, deviate: float, quinlans: bool) -> float:
-    return _added(weight, errors, confidence, deviate, quinlans)
+    return added_within_kernels(weight, errors, confidence, deviate, quinlans)
 
 
 @kernel
@@ -78,5 +81,5 @@ def _estimates(counts: Floats, nodes: Integers, confidence: float, deviate: floa
         weight = most = 0.0
         for label in range(counts.shape[1]):
             weight, most = weight + counts[nodes[place], label], max(most, counts[nodes[place], label])
-        found[place] = weight - most + _added(weight, weight - most, confidence, deviate, quinlans)
+        found[place] = weight - most + added_within_kernels(weight, weight - most, confidence, deviate, quinlans)
     return found

@@ -5,36 +5,47 @@ from dataclasses import replace
 import numpy as np
 
 from whytree.algorithms.c50.boosting import boost
+from whytree.algorithms.c50.rules import make_rules
 from whytree.algorithms.c50.settings import C50Settings
-from whytree.algorithms.c50.terms import Terms
-from whytree.algorithms.c50.trees import make_member
+from whytree.algorithms.c50.terms import Terms, class_factors
+from whytree.algorithms.c50.growing import grow_tree
+from whytree.algorithms.c50.trees import merge_leaves, prune_tree
 from whytree.algorithms.c50.winnowing import winnow
+from whytree.algorithms.costs import read_costs
 from whytree.algorithms.learned import Learned
 from whytree.data.schema import name_list
 from whytree.engine.frontier import Run, Source
 from whytree.engine.memory import TrainingSet, in_memory
-from whytree.errors import DataError
 
 
 def learn(settings: C50Settings, source: Source, run: Run) -> Learned:
-    data = _with_mean_weight_one(in_memory(source, "C5.0"))
-    terms, notes = Terms.of(settings, data), []
-    data = data.with_class_weights(terms.class_factors)
+    given = in_memory(source, "C5.0")
+    data, costs = _with_mean_weight_one(given), read_costs(settings.costs, given.target)
+    factors = class_factors(costs, data)
+    data = data.with_class_weights(factors)
+    root, notes = data.root(run), []
+    terms = Terms.of(settings, root, costs, factors)
+    if run.recorder:
+        from whytree.algorithms.c50.lessons.preparation import record_preparation
+
+        record_preparation(run.recorder, given, terms)
     if settings.winnow:
         dropped = winnow(data, terms, run)
         terms = terms.without(dropped)
         if dropped.any():
             notes.append(f"Winnowing dropped {name_list([data.schema.names[at] for at in np.flatnonzero(dropped)])}.")
-    if settings.trials == 1:
-        learned = Learned((make_member(data.root(run), data, terms, run),))
-    else:
-        learned = boost(data, terms, run, int(settings.trials), bool(settings.early_stopping))
-    return replace(learned, notes=(*notes, *learned.notes))
+    if settings.trials > 1:
+        boosted = boost(root, terms, run, int(settings.trials), bool(settings.early_stopping))
+        return replace(boosted, notes=(*notes, *boosted.notes))
+    grown = grow_tree(root, terms, run)
+    del root  # its sorted columns are as large as the table
+    tree = prune_tree(grown, data, terms, run)
+    member = make_rules(tree, data, terms, run) if settings.ruleset else merge_leaves(tree, terms, run)
+    return Learned((member,), notes=tuple(notes))
 
 
 def _with_mean_weight_one(data: TrainingSet) -> TrainingSet:
     """Among the rows that have any weight."""
-    if not data.weights.any():
-        raise DataError("Every row has a weight of zero. At least one weight must be above zero.")
-    weights = data.weights / data.weights.max()  # so that their sum cannot overflow, and equal ones become exactly 1
-    return replace(data, weights=weights * (np.count_nonzero(weights) / weights.sum()))
+    positive = data.weights[data.rows_in_order()]
+    largest = positive.max()  # dividing by it first makes equal weights exactly 1
+    return replace(data, weights=data.weights / largest / (positive / largest).mean())

@@ -4,15 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from whytree.algorithms.c50.finishing import plain_decision, settle, tidy
+from whytree.algorithms.c50.finishing import plain_decision
 from whytree.algorithms.c50.rules import make_rules
 from whytree.algorithms.c50.terms import Terms
-from whytree.algorithms.c50.trees import grow_tree, prune_tree
+from whytree.algorithms.c50.growing import grow_tree
+from whytree.algorithms.c50.trees import merge_leaves, prune_tree
 from whytree.algorithms.learned import Learned
 from whytree.data.raw import Floats, Integers
 from whytree.data.table import Table
 from whytree.engine.frontier import Run
-from whytree.engine.memory import TrainingSet
+from whytree.engine.memory import MemoryFrontier
 from whytree.tree.decision import Decision
 from whytree.tree.model import Member
 from whytree.tree.prediction import tree_answers, tree_labels
@@ -54,8 +55,9 @@ class Trial:
         return np.maximum(self.scale * weights * (1 - self.shift / self.right), LEAST_WEIGHT)
 
 
-def boost(data: TrainingSet, terms: Terms, run: Run, n_trials: int, early_stopping: bool) -> Learned:
-    root, rows, true = data.root(run), np.arange(data.n_rows), data.targets.astype(np.intp)
+def boost(root: MemoryFrontier, terms: Terms, run: Run, n_trials: int, early_stopping: bool) -> Learned:
+    data = root.data
+    rows, true = np.arange(data.n_rows), data.targets.astype(np.intp)
     weights, never_wrong, votes = data.weights, np.ones(1), np.zeros((data.n_rows, data.target.n_classes))
     members: list[Member] = []
     trials: list[Trial] = []
@@ -65,8 +67,12 @@ def boost(data: TrainingSet, terms: Terms, run: Run, n_trials: int, early_stoppi
             run.recorder.begin_member(number)
         weighted = replace(data, weights=weights)
         grown = grow_tree(root.reweighted(_to_grow_on(weights, never_wrong[0], terms)), terms, run)
-        tree = prune_tree(*grown, weighted, terms, run, only_empty=True)
-        member = make_rules(tree, weighted, terms, run) if terms.makes_rules else tree if number else settle(tidy(tree,terms,False),terms) if not terms.costs is not None else tree
+        tree = prune_tree(grown, weighted, terms, run)
+        member: Member = tree
+        if terms.makes_rules:
+            member = make_rules(tree, weighted, terms, run)
+        elif not number:
+            member = merge_leaves(tree, terms, run)
         if not number:
             leaf_rate = LEAF_ROOM * np.count_nonzero(tree.weight[tree.is_leaf]) / terms.n_rows
             terms = replace(terms, regrows=False, leaf_rate=leaf_rate)
@@ -99,6 +105,10 @@ def boost(data: TrainingSet, terms: Terms, run: Run, n_trials: int, early_stoppi
     if early_stopping and 1 < len(members) < FEWEST_VOTERS:
         del members[1:]
         notes.append("Two are too few to vote, so the model is the first alone. early_stopping=False keeps both.")
+    if run.recorder:
+        from whytree.algorithms.c50.lessons.boosting import record_boosting
+
+        record_boosting(run.recorder, trials, len(members), terms)
     return Learned(tuple(members), decision, tuple(notes))
 
 

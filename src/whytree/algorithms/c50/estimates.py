@@ -8,6 +8,7 @@ node sorts its own by branch, and a child's are copied to the free end only if i
 import numpy as np
 
 from whytree.algorithms.c50.terms import EMPTY_BELOW, ROUNDING
+from whytree.algorithms.error_bounds import added_within_kernels
 from whytree.data.raw import Floats, Integers, Positions
 from whytree.kernels import kernel, subroutine
 from whytree.tree.routing import COLUMN, FIRST_KEY, FIRST_SPLIT, KIND, LEVELS, N_BRANCHES
@@ -15,8 +16,8 @@ from whytree.tree.routing import COLUMN, FIRST_KEY, FIRST_SPLIT, KIND, LEVELS, N
 # Where a node stands. One that is pruned AGAIN regrows nothing; an UPROOTED one waits for its branches to be regrown.
 UNPRUNED, AGAIN, UPROOTED, SETTLED = range(4)
 # What is known of a node: its rows and estimated errors, and then the figures of the last decision about it.
-N_ROWS, MISSING_WEIGHT, ESTIMATE, WEIGHT, ERRORS, AS_LEAF, AS_SUBTREE, AS_BRANCH, BRANCH, BRANCH_WEIGHT = range(10)
-OUTCOME, N_DECISIONS, N_FIGURES = range(10, 13)
+N_ROWS, MISSING_WEIGHT, MISSING_BELOW, ESTIMATE = range(4)
+WEIGHT, ERRORS, AS_LEAF, POOLED, AS_SUBTREE, AS_BRANCH, BRANCH_WEIGHT, OUTCOME, N_DECISIONS, N_FIGURES = range(4, 14)
 KEPT, MADE_LEAF, RAISED, REGROWN = range(4)
 # A node's own rows in the buffer, those that its parent shares out, and where the free end began when it was reached.
 _BEGIN, _END, _SHARED_BEGIN, _SHARED_END, _TOP, _DEPTH, _N_PLACES = range(7)
@@ -28,43 +29,34 @@ NO_ROOM = -1
 
 
 @subroutine
-def _added_errors(n: float, errors: float, confidence: float, z: float) -> float:
-    """How far the upper confidence limit of a leaf's errors lies above those seen, as Quinlan works it out."""
-    none_seen = n * (1 - confidence ** (1 / n))
-    if errors < 1e-6:
-        return none_seen
-    seen = 1.0 if errors < 0.9999 and n > 1 else errors
-    added = 0.67 * (n - seen)
-    if seen + 0.5 < n:
-        half = seen + 0.5
-        added = n * (half + z * z / 2 + z * np.sqrt(half * (1 - half / n) + z * z / 4)) / (n + z * z) - seen
-    return added if seen == errors else none_seen + errors * (added - none_seen)
-
-
-@subroutine
 def _weight(counts: Floats, node: int) -> float:
     weight = 0.0
-    for label in range(counts.shape[1]):
-        weight += counts[node, label]
+    for label in range(np.uint64(counts.shape[1])):
+        weight += counts[np.uint64(node), label]
     return weight
 
 
 @subroutine
 def _as_leaf(counts: Floats, node: int, factors: Floats, confidence: float, z: float) -> tuple[float, float]:
     """A node's errors as a leaf, and their estimate. The limit is that of the rows without the `factors` of costs."""
-    best, weight, plain = 0, 0.0, 0.0
-    for label in range(len(factors)):
-        best = label if counts[node, label] > counts[node, best] else best
-        weight, plain = weight + counts[node, label], plain + counts[node, label] / factors[label]
-    if weight <= 0:
-        return 0.0, 0.0
-    errors, price = weight - counts[node, best], factors[1 - best] if len(factors) == 2 else 1.0
-    return errors, errors + price * _added_errors(plain, errors / price, confidence, z)
+    most, weight = 0.0, 0.0
+    for label in range(np.uint64(len(factors))):
+        most, weight = counts[node, label] if counts[node, label] > most else most, weight + counts[node, label]
+    errors, plain, price = weight - most, weight, 1.0
+    if len(factors) == 2:
+        plain = counts[node, 0] / factors[0] + counts[node, 1] / factors[1]
+        price = factors[0] if counts[node, 1] > counts[node, 0] else factors[1]
+    return errors, errors + price * added_within_kernels(plain, errors / price, confidence, z, np.bool_(True))
 
 
 @subroutine
-def _divide(table: tuple, tree: tuple, buffer: tuple, node: int, counts: Floats, factors: Floats) -> float:
-    """Count the node's rows into its children, and sort them by branch. Gives the weight that lacks the column."""
+def _divide(
+    table: tuple, tree: tuple, buffer: tuple, node: int, counts: Floats, factors: Floats, old: Floats, kept: float
+) -> float:  # fmt: skip
+    """Count the node's rows into its children, on top of `kept` times the `old` counts, and sort them by branch.
+
+    Gives the weight that lacks the column.
+    """
     cells, row_step, column_step, labels = table
     nodes, splits, keys, branches, first_slot, links = tree
     rows, weights, spare_rows, spare_weights, taken, places, shares, cursors, gaps = buffer
@@ -72,36 +64,35 @@ def _divide(table: tuple, tree: tuple, buffer: tuple, node: int, counts: Floats,
     offset, key = splits[split, COLUMN] * column_step, splits[split, FIRST_KEY]
     by_level, cut = splits[split, KIND] == LEVELS, keys[key]
     begin, end = np.uint64(places[node, _BEGIN]), np.uint64(places[node, _END])
-    for label in range(len(gaps)):
-        gaps[label] = 0.0
-        for branch in range(n_branches):
-            counts[links[first + branch], label] = 0.0
-    for branch in range(n_branches + 1):
-        cursors[branch] = 0
+    n_classes, cursors[n_branches], missing = np.uint64(len(gaps)), 0, 0.0
+    for branch in range(n_branches):
+        child, cursors[branch] = links[first + branch], 0
+        for label in range(n_classes):
+            counts[np.uint64(child), label], gaps[label] = kept * old[np.uint64(child), label], 0.0
     for position in range(begin, end):
         row, weight, index = rows[position], weights[position], position - begin
         value, label = cells[np.uint64(row * row_step + offset)], np.uint64(labels[np.uint64(row)])
         branch = n_branches
         if np.isnan(value):
-            gaps[label] += weight
+            gaps[label], missing = gaps[label] + weight, missing + weight
         else:
             branch = branches[np.uint64(key + np.int64(value))] if by_level else np.int64(value > cut)
             counts[np.uint64(links[np.uint64(first + branch)]), label] += weight
         spare_rows[index], spare_weights[index], taken[index] = row, weight, branch
         cursors[np.uint64(branch)] += 1
 
-    at, shared_begin, known, missing = places[node, _BEGIN], places[node, _END] - cursors[n_branches], 0.0, 0.0
+    at, shared_begin, known = places[node, _BEGIN], places[node, _END] - cursors[n_branches], 0.0
     for branch in range(n_branches):
         child = links[first + branch]
         places[child, _BEGIN], places[child, _END] = at, at + cursors[branch]
         places[child, _SHARED_BEGIN], places[child, _SHARED_END] = shared_begin, places[node, _END]
         places[child, _TOP], places[child, _DEPTH] = places[node, _TOP], places[node, _DEPTH] + 1
         cursors[branch], at, shares[child] = at, places[child, _END], 0.0
-        for label in range(len(gaps)):
+        for label in range(len(gaps) if missing else 0):
             shares[child] += counts[child, label] / factors[label]
         known += shares[child]
     cursors[n_branches] = shared_begin
-    for branch in range(n_branches):
+    for branch in range(n_branches if missing else 0):
         child = links[first + branch]
         shares[child] = shares[child] / known if known > 0 else 1 / n_branches
         places[child, _SHARED_END] = places[child, _SHARED_END] if shares[child] > 0 else shared_begin
@@ -112,9 +103,12 @@ def _divide(table: tuple, tree: tuple, buffer: tuple, node: int, counts: Floats,
         position = np.uint64(cursors[way])
         rows[position], weights[position] = spare_rows[index], spare_weights[index]
         cursors[way] += 1
-    for label in range(len(gaps)):
-        missing += gaps[label]
     return missing
+
+
+@subroutine
+def _n_rows(places: Integers, node: int) -> int:
+    return places[node, _END] - places[node, _BEGIN] + places[node, _SHARED_END] - places[node, _SHARED_BEGIN]
 
 
 @subroutine
@@ -148,40 +142,48 @@ def _pooled_estimate(tree: tuple, node: int, counts: Floats, pool: Floats, terms
     """The estimated errors of a node's small branches, which are charged as one leaf."""
     nodes, _, _, _, first_slot, links = tree
     factors, confidence, z, min_cases = terms
-    for label in range(len(factors)):
-        pool[0, label] = 0.0
+    filled = 0.0
     for slot in range(first_slot[node], first_slot[node] + nodes[node, N_BRANCHES]):
         if EMPTY_BELOW <= _weight(counts, links[slot]) < min_cases - ROUNDING:
             for label in range(len(factors)):
-                pool[0, label] += counts[links[slot], label]
-    return _as_leaf(pool, np.int64(0), factors, confidence, z)[1]
+                pool[0, label] = (pool[0, label] if filled else 0.0) + counts[links[slot], label]
+            filled = 1.0
+    return _as_leaf(pool, np.int64(0), factors, confidence, z)[1] if filled else 0.0
 
 
 @subroutine
 def _raised_estimate(
-    table: tuple, tree: tuple, buffer: tuple, node: int, raised: int, counts: Floats, pool: Floats, pending: Integers,
-    terms: tuple,
+    table: tuple, tree: tuple, buffer: tuple, node: int, raised: int, old: Floats, figures: Floats, counts: Floats,
+    pool: Floats, pending: Integers, terms: tuple,
 ) -> float:  # fmt: skip
-    """The estimated errors of a child's subtree if it took all of the node's rows; NO_ROOM if the buffer is short."""
+    """The estimated errors of a child's subtree if it took all of the node's rows; NO_ROOM if the buffer is short.
+
+    Where no row was shared, the child's own rows would go as they did, so only the others are sent.
+    """
     nodes, _, _, _, first_slot, links = tree
     factors, confidence, z, min_cases = terms
-    places = buffer[5]
-    for place in range(_N_PLACES):
-        places[raised, place] = places[node, place]
-    places[raised, _SHARED_END] = places[raised, _SHARED_BEGIN]
+    places, shares = buffer[5], buffer[6]
+    adding = figures[node, MISSING_WEIGHT] + figures[raised, MISSING_BELOW] == 0
+    skip_from, skip_to = places[raised, _BEGIN], places[raised, _END]
+    if not adding:
+        skip_from = skip_to = places[node, _END]
+    places[raised, _BEGIN], places[raised, _END], places[raised, _TOP] = places[node, _BEGIN], skip_from, places[node, _TOP]
+    places[raised, _SHARED_BEGIN], places[raised, _SHARED_END], shares[raised] = skip_to, places[node, _END], 1.0
     pending[0], n_pending, estimate = raised, 1, 0.0
     while n_pending:
         n_pending -= 1
         inner = pending[n_pending]
         if not _gather(buffer, inner):
             return NO_ROOM
-        _divide(table, tree, buffer, inner, counts, factors)
+        _divide(table, tree, buffer, inner, counts, factors, old, 1.0 * adding)
         estimate += _pooled_estimate(tree, inner, counts, pool, terms)
         for slot in range(first_slot[inner], first_slot[inner] + nodes[inner, N_BRANCHES]):
             child = links[slot]
             if _weight(counts, child) < min_cases - ROUNDING:
                 continue
-            if nodes[child, N_BRANCHES]:
+            if not _n_rows(places, child):
+                estimate += figures[child, ESTIMATE]
+            elif nodes[child, N_BRANCHES]:
                 pending[n_pending], n_pending = child, n_pending + 1
             else:
                 estimate += _as_leaf(counts, child, factors, confidence, z)[1]
@@ -209,7 +211,7 @@ def prune_pass(
     stack, pending, pool = np.empty(n_nodes, np.int64), np.empty(n_nodes, np.int64), np.empty((1, n_classes))
     for place in range(_N_PLACES):
         places[links[0], place] = n_rows * ((place == _END) | (place == _TOP))
-    stack[0], height, n_uprooted, n_new_rows = 0, 1, 0, 0
+    stack[0], height, n_uprooted, n_new_rows = 0, 1, 0, np.int64(0)
     while height:
         height -= 1
         descending = stack[height] >= 0  # on the way back up, a slot is held as its complement
@@ -224,12 +226,11 @@ def prune_pass(
                 continue
             if not _gather(buffer, node):
                 return NO_ROOM
-            figures[node, MISSING_WEIGHT] = _divide(table, tree, buffer, node, counts, factors)
+            figures[node, MISSING_WEIGHT] = _divide(table, tree, buffer, node, counts, factors, counts, 0.0)
             stack[height], height = ~slot, height + 1
             for below in range(first, last):
                 child = links[below]
-                own, shared = places[child, _END] - places[child, _BEGIN], places[child, _SHARED_END]
-                figures[child, N_ROWS] = own + shared - places[child, _SHARED_BEGIN]
+                figures[child, N_ROWS] = _n_rows(places, child)
                 if states[node] == UPROOTED:
                     n_new_rows = _copy_rows(buffer, child, new_rows, new_weights, n_new_rows)
                     if n_new_rows == NO_ROOM:
@@ -241,10 +242,12 @@ def prune_pass(
                     stack[height], height = below, height + 1
             continue
 
-        as_subtree, raised, raised_weight, waits = _pooled_estimate(tree, node, counts, pool, terms), -1, 0.0, False
-        split = nodes[node, FIRST_SPLIT]
+        as_subtree = figures[node, POOLED] = _pooled_estimate(tree, node, counts, pool, terms)
+        split, raised, raised_weight, waits = nodes[node, FIRST_SPLIT], np.int64(-1), 0.0, False
+        figures[node, MISSING_BELOW] = figures[node, MISSING_WEIGHT]
         for below in range(first, last):
             child, its_weight = links[below], _weight(counts, links[below])
+            figures[node, MISSING_BELOW] += figures[child, MISSING_BELOW] if nodes[child, N_BRANCHES] else 0.0
             waits |= states[child] != SETTLED
             as_subtree += figures[child, ESTIMATE] if its_weight >= min_cases - ROUNDING else 0.0
             if (
@@ -253,12 +256,12 @@ def prune_pass(
             ):
                 same_column = splits[nodes[child, FIRST_SPLIT], COLUMN] == splits[split, COLUMN]
                 if not same_column or splits[split, KIND] == LEVELS:
-                    raised, raised_weight, figures[node, BRANCH] = child, its_weight, below - first
+                    raised, raised_weight = child, its_weight
         if waits or states[node] == UPROOTED:
             continue
         as_branch = np.inf
         if raised >= 0:
-            as_branch = _raised_estimate(table, tree, buffer, node, raised, trial_counts, pool, pending, terms)
+            as_branch = _raised_estimate(table, tree, buffer, node, raised, counts, figures, trial_counts, pool, pending, terms)
             if as_branch == NO_ROOM:
                 return NO_ROOM
 

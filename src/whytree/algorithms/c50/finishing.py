@@ -10,6 +10,7 @@ from whytree.algorithms.c50.terms import EMPTY_BELOW, Terms
 from whytree.algorithms.costs import cost_decision
 from whytree.data.raw import Flags, Integers
 from whytree.engine import scoring
+from whytree.engine.recorder import Recorder
 from whytree.tree.decision import Decision
 from whytree.tree.nodes import Stop
 from whytree.tree.routing import COLUMN, FIRST_KEY, FIRST_SPLIT, LAST_KEY, N_BRANCHES
@@ -42,7 +43,7 @@ def settle(tree: Tree, terms: Terms, unscale: bool = False) -> Tree:
         impurity=information / np.where(empty, 1, weight),
         share=np.append(0.0, weight[1:] / np.maximum(placed[parents], 1e-300)),
         gain=np.where(tree.is_leaf, 0.0, np.maximum(gain, 0.0)),
-        stop=np.where(outdated, Stop.PRUNED, stop),
+        stop=np.where(outdated, Stop.REFILLED, stop),
         decision=cost_decision(costs, only_possible=costs is not None, favourite=favourite),
         smoothed=True,
     )
@@ -58,10 +59,10 @@ def node_classes(tree: Tree) -> Integers:
     return plain_decision(tree).choose(tree.answer)
 
 
-def tidy(tree: Tree, terms: Terms, only_empty: bool) -> Tree:
+def tidy(tree: Tree, terms: Terms, recorder: Recorder | None, only_empty: bool) -> Tree:
     """In tests on many levels, drop the levels that cannot come, and merge the leaves that have the same class.
 
-    The result needs `settle`.
+    With `only_empty`, a test that has a branch for each level keeps the leaves that have rows.
     """
     inner = np.flatnonzero(~tree.is_leaf)
     splits = tree.routes.splits[tree.routes.nodes[inner, FIRST_SPLIT]]
@@ -90,14 +91,18 @@ def tidy(tree: Tree, terms: Terms, only_empty: bool) -> Tree:
                 counts[children[leader]] += counts[child]
                 n_rows[children[leader]] += n_rows[child]
                 stop[children[leader]] = Stop.MERGED if not is_empty else stop[children[leader]]
+        if recorder and len(leaders) < len(children):
+            from whytree.algorithms.c50.lessons.pruning import record_tidying
+
+            record_tidying(recorder, int(tree.grown_as[node]), len(children), int((new >= 0).sum()), len(leaders))
         kept[children], kept[children[list(leaders.values())]] = False, True
         keys[first : first + len(codes)], branches[first : first + len(codes)] = codes, new[old[codes]]
         nodes[node, N_BRANCHES], new_splits[split, LAST_KEY] = len(leaders), first + len(codes)
     routes = replace(tree.routes, nodes=nodes, splits=new_splits, keys=keys, branches=branches)
     merged = {"counts": counts, "n_rows": n_rows, "stop": stop}
     arrays = {name: merged.get(name, array)[kept] for name, array in vars(tree).items() if name in NODE_ARRAYS}
-    tree = replace(tree, routes=routes.take(kept), **arrays)
-    return tree.cut(tree.n_children == 1, Stop.MERGED)
+    tidied = replace(tree, routes=routes.take(kept), **arrays)
+    return replace(settle(tidied.cut(tidied.n_children == 1, Stop.MERGED), terms), decision=tree.decision)
 
 
 def _possible(tree: Tree, node: int, columns: Integers) -> Flags:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whytree.algorithms.c50.pruning import leaf_errors
+from whytree.algorithms.c50.growing import leaf_errors
 from whytree.algorithms.c50.terms import ROUNDING, Terms
-from whytree.data.raw import Floats, Integers
+from whytree.data.raw import Flags, Floats, Integers
 from whytree.engine.memory import TrainingSet
 from whytree.engine.recorder import Recorder
 from whytree.tree.prediction import tree_labels
@@ -36,7 +36,7 @@ def prune_globally(tree: Tree, data: TrainingSet, terms: Terms, recorder: Record
     own = leaf_errors(tree)
     below, n_leaves = tree.sum_over_leaves(own), tree.sum_over_leaves(tree.weight > 0)
     errors = float(below[0])
-    if any(map(terms.values.has_gaps, tested_columns(tree).tolist())):  # a shared row is right or wrong as a whole
+    if terms.has_gaps[tested_columns(tree)].any():  # a shared row is right or wrong as a whole
         errors = float(data.weights @ (tree_labels(tree, data.table) != data.targets))
     budget = float(np.sqrt(errors * max(1 - errors / tree.weight[0], 0.0)))
 
@@ -58,10 +58,14 @@ def prune_globally(tree: Tree, data: TrainingSet, terms: Terms, recorder: Record
             n_leaves[path] -= n_leaves[path[-1]] - 1
             _mark_subtree(tree, path[-1], standing)
         removed[nodes] = True
+    if recorder and recorder.is_listening:
+        from whytree.algorithms.c50.lessons.pruning import record_global_pruning
+
+        record_global_pruning(recorder, tree, errors, rounds)
     return tree.cut(removed)
 
 
-def _mark_subtree(tree: Tree, node: int, standing: np.ndarray) -> None:
+def _mark_subtree(tree: Tree, node: int, standing: Flags) -> None:
     """A subtree's nodes at each depth are neighbours."""
     first, last = node, node
     while first <= last:

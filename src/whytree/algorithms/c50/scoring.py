@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from whytree.algorithms.gain_ratio import MOST_SIDE, SIDE_SHARE
 from whytree.data.raw import Floats, Integers
 from whytree.engine.frontier import TIE_TOLERANCE
 from whytree.kernels import kernel, subroutine
@@ -15,16 +16,15 @@ from whytree.kernels import kernel, subroutine
 # How a column is tested.
 NUMBER, ORDERED, TWO_LEVELS, EVERY_LEVEL, GROUPED = range(5)
 # What is found for a column at a node. GAIN is net of CHARGE, and minus infinity if there is no test. BRANCHES is
-# the count by which near ties are settled. For a cut, CELL is the last below it.
-GAIN, SPLIT_INFORMATION, CHARGE, N_CANDIDATES, BRANCHES, CELL, N_FACTS = range(7)
-# A step in the grouping of levels, for a lesson. KEPT and ABSORBED are the first cells of the groups that merged.
+# the count by which near ties are settled. Values up to CUT go below a cut.
+GAIN, SPLIT_INFORMATION, CHARGE, N_CANDIDATES, BRANCHES, CUT, N_FACTS = range(7)
+# A step in the grouping of levels, for a lesson. KEPT and ABSORBED are the groups that merged, as first made.
 N_GROUPS, KEPT, ABSORBED, RAW_GAIN, COST, STEP_INFORMATION, N_STEP_FACTS = range(7)
 
 LEAST_GAIN = 1e-4
 TRACE = 1e-4  # a level that weighs no more than this is absent
 ALIKE = 1e-3  # levels whose class shares all differ by no more than this are pooled at once
 NEARLY = 0.999
-LARGEST_SIDE = 25.0  # however large the node, this much on each side of a cut is enough
 PLAIN_BRANCHES = 3  # C5.0 counts a branch for "not applicable" in every test but a grouped one
 STORED_PAIRS = 2_000  # with more groups than this, the loss of each merger is worked out anew whenever it is needed
 _ROUNDING = 1e-9
@@ -39,24 +39,50 @@ def _phi(count: float, table: Floats) -> float:
 
 
 @subroutine
-def _add_up(sums: Floats, first: int, last: int, sizes: Floats, totals: Floats, present: Integers) -> tuple[float, int]:
-    """Fill each cell's size, each class's total and the list of classes that occur. Gives the sum, and their number."""
-    for label in range(len(totals)):
-        totals[label] = 0.0
-    for cell in range(np.uint64(first), np.uint64(last)):
-        for label in range(np.uint64(len(totals))):
-            totals[label] += sums[cell, label]
-    known, n_present = 0.0, 0
-    for label in range(len(totals)):
-        known += totals[label]
-        present[n_present] = label
-        n_present += totals[label] > 0
+def _add_up(
+    sums: Floats, first: int, last: int, present: Integers, n_present: int, sizes: Floats, totals: Floats
+) -> float:  # fmt: skip
+    """Fill each cell's size and each class's total. Gives the sum."""
+    known = 0.0
+    for index in range(np.uint64(n_present)):
+        totals[0, np.uint64(present[index])] = 0.0
     for cell in range(np.uint64(first), np.uint64(last)):
         size = 0.0
         for index in range(np.uint64(n_present)):
-            size += sums[cell, np.uint64(present[index])]
+            label = np.uint64(present[index])
+            size += sums[cell, label]
+            totals[0, label] += sums[cell, label]
         sizes[cell] = size
-    return known, n_present
+        known += size
+    return known
+
+
+@subroutine
+def _list_classes(counts: Floats, node: int, present: Integers) -> int:
+    """A deep node has few of the classes. Gives their number."""
+    n_present = np.int64(0)
+    for label in range(len(present)):
+        present[n_present] = label
+        n_present += counts[node, label] > 0
+    return n_present
+
+
+@subroutine
+def _middle(below: float, above: float) -> float:
+    """C5.0 takes the middle in single precision, which decides the side of a value that lies on it, as 1.2 does
+    between 1.1 and 1.3. Doing the same gives its thresholds. Where that is too coarse to lie between, it is not used.
+    """
+    single = (np.float32(below) + np.float32(above)) / np.float32(2)
+    reach = (np.float64(single) + np.float64(np.nextafter(single, np.float32(np.inf)))) / 2  # all that rounds to it
+    middle = below / 2 + above / 2
+    middle = reach if abs(reach - middle) < (above - below) / 100 else middle
+    return middle if below <= middle < above else below
+
+
+@subroutine
+def least_side(known: float, n_classes: int, min_cases: float) -> float:
+    """The weight that a cut of a number must leave on each side."""
+    return max(min_cases, min(MOST_SIDE, SIDE_SHARE * known / n_classes))
 
 
 @subroutine
@@ -91,7 +117,7 @@ def _best_cut(
             count = work[0, index]
             if count != work[1, index]:
                 work[1, index] = count
-                work[2, index] = _phi(count, table) + _phi(totals[np.uint64(present[index])] - count, table)
+                work[2, index] = _phi(count, table) + _phi(totals[0, np.uint64(present[index])] - count, table)
             remainder -= work[2, index]
         if len(remainders):
             remainders[cell] = remainder
@@ -110,39 +136,39 @@ def _information(counts: Floats, row: int, present: Integers, n_present: int, si
 
 @kernel
 def score_plain_tests(
-    kinds: Integers, n_levels: Integers, starts: Integers, values: Floats, sums: Floats, weights: Floats,
-    min_cases: float, table: Floats, facts: Floats, remainders: Floats,
+    columns: Integers, starts: Integers, values: Floats, sums: Floats, kinds: Integers, n_levels: Integers,
+    weights: Floats, counts: Floats, min_cases: float, table: Floats, facts: Floats, remainders: Floats,
 ) -> None:  # fmt: skip
-    """Fill `facts` (columns × nodes × N_FACTS) for cuts, and for tests with a branch for each level.
+    """Fill `facts` (table columns × nodes × N_FACTS) for cuts, and for tests with a branch for each level.
 
     Unless it is empty, `remainders` gets the information left by each candidate cut, at the cell below it.
     """
-    n_classes = sums.shape[1]
+    n_nodes, n_classes = counts.shape
     sizes, totals, present = np.empty(len(sums)), np.empty((1, n_classes)), np.empty(n_classes, np.int64)
     work = np.empty((3, n_classes))
-    for place in range(len(kinds)):
-        for node in range(len(weights)):
-            found, weight, kind = facts[place, node], weights[node], kinds[place]
-            first, last = starts[place * len(weights) + node], starts[place * len(weights) + node + 1]
+    for node in range(n_nodes):
+        weight, n_present = weights[node], _list_classes(counts, node, present)
+        for place in range(len(columns)):
+            column, first, last = columns[place], starts[place * n_nodes + node], starts[place * n_nodes + node + 1]
             last -= np.isnan(values[last - 1])
-            found[GAIN] = -np.inf
-            if last - first < 2:
+            kind = kinds[column]
+            if last - first < 2 or kind == GROUPED:
                 continue
-            known, n_present = _add_up(sums, first, last, sizes, totals[0], present)
+            known = _add_up(sums, first, last, present, n_present, sizes, totals)
             remainder, spread, charge, branches = 0.0, 0.0, 0.0, PLAIN_BRANCHES
             if kind <= ORDERED:
-                least = max(min_cases, min(LARGEST_SIDE, 0.1 * known / n_classes)) if kind == NUMBER else min_cases
+                least = least_side(known, n_classes, min_cases) if kind == NUMBER else min_cases
                 remainder, cell, below, n_candidates = _best_cut(
-                    sums, sizes, first, last, known, least, totals[0], present, n_present, table, work, remainders
+                    sums, sizes, first, last, known, least, totals, present, n_present, table, work, remainders
                 )
                 if cell < 0:
                     continue
-                choices = float(n_candidates)
+                choices, cut = float(n_candidates), values[cell + 1] - 1  # absent levels go below
                 if kind == NUMBER:  # a cut in a wide gap stands for many; halves, since a range can overflow
-                    gap = values[cell + 1] / 2 - values[cell] / 2
+                    gap, cut = values[cell + 1] / 2 - values[cell] / 2, _middle(values[cell], values[cell + 1])
                     choices = min(choices, (values[last - 1] / 2 - values[first] / 2) / gap) if gap > 0 else choices
                 charge, spread = np.log2(choices), _phi(below, table) + _phi(known - below, table)
-                found[CELL], found[N_CANDIDATES] = cell, n_candidates
+                facts[column, node, CUT], facts[column, node, N_CANDIDATES] = cut, n_candidates
             else:
                 n_large = 0
                 for cell in range(first, last):
@@ -151,14 +177,12 @@ def score_plain_tests(
                     spread += _phi(sizes[cell], table)
                 if n_large < 2:
                     continue
-                branches = n_levels[place] + 1
+                branches = n_levels[column] + 1
             before = _information(totals, np.int64(0), present, n_present, known, table)
-            found[GAIN], found[CHARGE], found[BRANCHES] = (
-                (before - remainder - charge) / weight,
-                charge / weight,
-                branches,
-            )
-            found[SPLIT_INFORMATION] = (_phi(weight, table) - spread - _phi(weight - known, table)) / weight
+            spread = _phi(weight, table) - spread - _phi(weight - known, table)
+            facts[column, node, GAIN] = (before - remainder - charge) / weight
+            facts[column, node, SPLIT_INFORMATION] = spread / weight
+            facts[column, node, CHARGE], facts[column, node, BRANCHES] = charge / weight, branches
 
 
 @subroutine
@@ -222,8 +246,8 @@ def _pool_alike(
 
 @subroutine
 def _cheapest_pair(
-    groups: Floats, alive: Integers, n_alive: int, losses: Floats, n_present: int, large: float, spare_large: bool,
-    margin: float, table: Floats,
+    groups: Floats, alive: Integers, n_alive: int, losses: Floats, stores: bool, n_present: int, large: float,
+    spare_large: bool, margin: float, table: Floats,
 ) -> tuple[int, int, float]:  # fmt: skip
     """The places in `alive` of the pair to merge, and its loss. A later pair must lose less by `margin`.
 
@@ -237,7 +261,7 @@ def _cheapest_pair(
         least = np.inf
         for later in range(place + 1, n_alive):
             other = alive[later]
-            loss = losses[one, other] if len(losses) else _merging_loss(groups, one, other, n_present, table)
+            loss = losses[one, other] if stores else _merging_loss(groups, one, other, n_present, table)
             least = min(least, loss)
             if loss < best - margin and not (spare_large and min(groups[one, _SIZE], groups[other, _SIZE]) >= large):
                 best, best_one, best_other = loss, place, later
@@ -247,31 +271,31 @@ def _cheapest_pair(
 
 @kernel
 def score_groupings(
-    n_levels: Integers, starts: Integers, values: Floats, sums: Floats, weights: Floats, min_cases: float,
-    table: Floats, stirling: Floats, most_cells: int, facts: Floats, branch_of: Integers, chain: Floats,
+    columns: Integers, starts: Integers, values: Floats, sums: Floats, kinds: Integers, n_levels: Integers,
+    weights: Floats, counts: Floats, min_cases: float, table: Floats, facts: Floats, stirling: Floats,
+    most_cells: int, branch_of: Integers, chain: Floats,
 ) -> None:  # fmt: skip
     """Merge each column's levels pair by pair, and keep the grouping with the best gain ratio, net of its cost.
 
-    Fills `facts`, where N_CANDIDATES is the number of groups, and each cell's branch (-1 for none). Unless it is
-    empty, `chain` gets a row for each step of a single column at a single node.
+    Fills `facts`, where N_CANDIDATES is the number of groups, and each cell's branch (-1 for none). For a lesson
+    about one column at one node, `chain` is not empty. It gets a row for each step, and `branch_of` the first groups.
     """
-    n_classes, large = sums.shape[1], min_cases - TRACE
+    (n_nodes, n_classes), large = counts.shape, min_cases - TRACE
     sizes, totals, present = np.empty(len(sums)), np.empty((1, n_classes)), np.empty(n_classes, np.int64)
     groups, alive = np.empty((most_cells, _FIRST_CLASS + n_classes)), np.empty(most_cells, np.int64)
     merged_into, merged_at = np.empty(most_cells, np.int64), np.empty(most_cells, np.int64)
-    stored = np.empty((min(most_cells, STORED_PAIRS), min(most_cells, STORED_PAIRS)))
-    for place in range(len(n_levels)):
-        for node in range(len(weights)):
-            found, weight = facts[place, node], weights[node]
-            first, last = starts[place * len(weights) + node], starts[place * len(weights) + node + 1]
+    losses = np.empty((min(most_cells, STORED_PAIRS), min(most_cells, STORED_PAIRS)))
+    for node in range(n_nodes):
+        weight, n_present = weights[node], _list_classes(counts, node, present)
+        for place in range(len(columns)):
+            column, first, last = columns[place], starts[place * n_nodes + node], starts[place * n_nodes + node + 1]
             last -= np.isnan(values[last - 1])
-            found[GAIN] = -np.inf
-            if last - first < 2:
+            if last - first < 2 or kinds[column] != GROUPED:
                 continue
-            known, n_present = _add_up(sums, first, last, sizes, totals[0], present)
+            known = _add_up(sums, first, last, present, n_present, sizes, totals)
             saved = before = _information(totals, np.int64(0), present, n_present, known, table)
             spread = all_spread = _phi(weight, table) - _phi(weight - known, table)
-            n_here = n_large = 0
+            n_here = n_large = np.int64(0)
             for cell in range(first, last):
                 n_here, n_large = n_here + (sizes[cell] > TRACE), n_large + (sizes[cell] >= large)
                 saved -= _information(sums, cell, present, n_present, sizes[cell], table)
@@ -283,7 +307,7 @@ def score_groupings(
             best, best_saved, best_spread, best_cost, best_count = saved / spread, saved, spread, 0.0, n_here
             if len(chain):
                 chain[0, N_GROUPS], chain[0, RAW_GAIN], chain[0, STEP_INFORMATION] = n_here, saved, spread
-            saved, spread, n_large, losses = before, all_spread, 0, stored[: len(stored) * (n_groups <= len(stored))]
+            saved, spread, n_large, stores = before, all_spread, 0, n_groups <= len(losses)
             for group in range(n_groups):
                 information = _phi(groups[group, _SIZE], table)
                 spread -= information
@@ -292,7 +316,7 @@ def score_groupings(
                 groups[group, _INFORMATION], groups[group, _LEAST_LOSS] = information, -np.inf
                 alive[group], merged_at[group] = group, -1
                 saved, n_large = saved - information, n_large + (groups[group, _SIZE] >= large)
-                for other in range(group if len(losses) and n_groups > 2 else 0):
+                for other in range(group if stores and n_groups > 2 else 0):
                     losses[other, group] = _merging_loss(groups, other, group, n_present, table)
 
             scored = n_groups < n_here and n_large >= 2
@@ -303,23 +327,19 @@ def score_groupings(
                         best, best_saved, best_spread = (saved - cost) / spread, saved, spread
                         best_cost, best_count = cost, n_groups
                     if len(chain):
-                        step = chain[n_here - n_groups]
-                        step[N_GROUPS], step[RAW_GAIN], step[COST], step[STEP_INFORMATION] = (
-                            n_groups,
-                            saved,
-                            cost,
-                            spread,
-                        )
+                        step = n_here - n_groups
+                        chain[step, N_GROUPS], chain[step, RAW_GAIN] = n_groups, saved
+                        chain[step, COST], chain[step, STEP_INFORMATION] = cost, spread
                 if n_groups == 2:
                     break
                 at, later, loss = _cheapest_pair(
-                    groups, alive, n_groups, losses, n_present, large, n_large == 2, LEAST_GAIN * weight, table
+                    groups, alive, n_groups, losses, stores, n_present, large, n_large == 2, LEAST_GAIN * weight, table
                 )
                 one, other, scored = alive[at], alive[later], True
                 n_large -= (groups[one, _SIZE] >= large) + (groups[other, _SIZE] >= large)
                 spread += _phi(groups[one, _SIZE], table) + _phi(groups[other, _SIZE], table)
-                for column in range(_FIRST_CLASS + n_present):
-                    groups[one, column] += groups[other, column]
+                for index in range(_FIRST_CLASS + n_present):
+                    groups[one, index] += groups[other, index]
                 groups[one, _INFORMATION], groups[one, _LEAST_LOSS] = groups[one, _INFORMATION] + loss, -np.inf
                 saved, spread = saved - loss, spread - _phi(groups[one, _SIZE], table)
                 n_groups, n_large = n_groups - 1, n_large + (groups[one, _SIZE] >= large)
@@ -331,13 +351,13 @@ def score_groupings(
                     if low < high:
                         loss = _merging_loss(groups, low, high, n_present, table)
                         groups[low, _LEAST_LOSS] = min(groups[low, _LEAST_LOSS], loss)
-                        if len(losses):
+                        if stores:
                             losses[low, high] = loss
                 if len(chain):
-                    for cell in range(last - 1, first - 1, -1):
-                        if branch_of[cell] == one or branch_of[cell] == other:
-                            chain[n_here - n_groups, KEPT if branch_of[cell] == one else ABSORBED] = cell
+                    chain[n_here - n_groups, KEPT], chain[n_here - n_groups, ABSORBED] = one, other
 
+            if len(chain):
+                continue
             n_branches = 0
             for group in range(n_first):  # a group merges only into an earlier one, whose branch is known by then
                 stands = merged_at[group] < best_count
@@ -348,32 +368,33 @@ def score_groupings(
                 if branch_of[cell] >= 0:
                     branch_of[cell] = n_branches if best_count == n_here else alive[branch_of[cell]]
                     n_branches += 1
-            found[GAIN], found[CHARGE] = best_saved / weight - best_cost / known, best_cost / known
-            found[SPLIT_INFORMATION], found[N_CANDIDATES] = best_spread / weight, best_count
-            found[BRANCHES] = best_count + (n_here < n_levels[place])
+            facts[column, node, GAIN] = best_saved / weight - best_cost / known
+            facts[column, node, SPLIT_INFORMATION] = best_spread / weight
+            facts[column, node, CHARGE], facts[column, node, N_CANDIDATES] = best_cost / known, best_count
+            facts[column, node, BRANCHES] = best_count + (n_here < n_levels[column])
 
 
 @kernel
-def choose_tests(facts: Floats, weights: Floats, by_mean: float, by_length: float) -> tuple[Integers, Floats]:
-    """Each node's winning column (-1 for none), and the gain that a test needed there.
+def choose_tests(
+    facts: Floats, weights: Floats, by_mean: float, by_length: float, ratios: Floats, bars: Floats, winners: Integers
+) -> None:  # fmt: skip
+    """Fill each node's winning column (-1 for none), and the gain that a test needed there.
 
     That bar is `by_mean` times the mean gain, plus `by_length` times what it costs to name one of the tests.
+    `ratios` (columns × nodes) gets the gain ratio of the tests that reach it, and minus infinity for the others.
     """
-    winners, bars = np.empty(len(weights), np.int64), np.empty(len(weights))
     for node in range(len(weights)):
-        n_tests, gains = 0, 0.0
+        n_tests, gains = 0.0, 0.0
         for column in range(len(facts)):
             if facts[column, node, GAIN] >= LEAST_GAIN:
                 n_tests, gains = n_tests + 1, gains + facts[column, node, GAIN]
-        bars[node] = by_mean * gains / max(n_tests, 1) + by_length * np.log2(max(n_tests, 1)) / weights[node]
-        winner, best, best_gain, best_branches = -1, 0.0, 0.0, 0.0
+        bars[node] = by_mean * gains / n_tests + by_length * np.log2(n_tests) / weights[node] if n_tests else 0.0
+        winners[node], best, best_gain, best_branches = -1, 0.0, 0.0, 0.0
         for column in range(len(facts)):
-            gain, branches = facts[column, node, GAIN], facts[column, node, BRANCHES]
-            if gain < max(LEAST_GAIN, NEARLY * bars[node]) or facts[column, node, SPLIT_INFORMATION] <= 0:
+            gain, branches, ratios[column, node] = facts[column, node, GAIN], facts[column, node, BRANCHES], -np.inf
+            if gain < LEAST_GAIN or gain < NEARLY * bars[node] or facts[column, node, SPLIT_INFORMATION] <= 0:
                 continue
-            ratio = gain / facts[column, node, SPLIT_INFORMATION]
+            ratio = ratios[column, node] = gain / facts[column, node, SPLIT_INFORMATION]
             simpler = branches < best_branches or (branches == best_branches and gain > best_gain + TIE_TOLERANCE)
             if ratio > best + TIE_TOLERANCE or (ratio > NEARLY * best and simpler):
-                winner, best, best_gain, best_branches = column, ratio, gain, branches
-        winners[node] = winner
-    return winners, bars
+                winners[node], best, best_gain, best_branches = column, ratio, gain, branches

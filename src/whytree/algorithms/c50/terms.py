@@ -6,12 +6,12 @@ import numpy as np
 
 from whytree.algorithms.c50.scoring import EVERY_LEVEL, GROUPED, NUMBER, ORDERED, TWO_LEVELS
 from whytree.algorithms.c50.settings import C50Settings
-from whytree.algorithms.c50.thresholds import TrainingValues
-from whytree.algorithms.costs import read_costs
+from whytree.algorithms.error_bounds import ErrorBound
+from whytree.algorithms.gain_ratio import logarithms
+from whytree.algorithms.observed import Observed
 from whytree.data.raw import Flags, Floats, Integers
 from whytree.data.schema import Schema
-from whytree.engine.columns import WeightFacts
-from whytree.engine.memory import TrainingSet
+from whytree.engine.memory import MemoryFrontier, TrainingSet
 
 EMPTY_BELOW = 0.05  # a branch that weighs less is empty
 ROUNDING = 1e-9  # parts of rows that should add up to a limit may fall short of it by this
@@ -22,12 +22,13 @@ TABLED_COUNTS = 1 << 16
 @dataclass(frozen=True, eq=False)
 class Terms:
     schema: Schema
-    values: TrainingValues
+    observed: Observed
+    has_gaps: Flags  # of each column
     kinds: Integers  # how each column is tested: see `scoring`
     usable: Flags  # of each column
     n_rows: int
     min_cases: float
-    confidence: float
+    bound: ErrorBound
     max_depth: int | None
     costs: Floats | None  # true × predicted
     class_factors: Floats  # by which costs have multiplied the weights; all 1 unless there are two classes
@@ -40,33 +41,25 @@ class Terms:
     leaf_rate: float = 0.0  # in boosting, the leaves allowed for each unit of weight; 0 sets no limit
 
     @classmethod
-    def of(cls, settings: C50Settings, data: TrainingSet) -> "Terms":
-        """`data` has weights that average 1."""
-        schema, n_rows, costs = (
-            data.schema,
-            int(np.count_nonzero(data.weights)),
-            read_costs(settings.costs, data.target),
-        )
+    def of(cls, settings: C50Settings, root: MemoryFrontier, costs: Floats | None, factors: Floats) -> "Terms":
+        schema, n_rows, values = root.schema, len(root.rows), root.data.table.values
         kinds = np.where(schema.n_levels <= 2, TWO_LEVELS, GROUPED if settings.group_levels else EVERY_LEVEL)
         kinds[schema.of_kind("number", "date")], kinds[schema.of_kind("ordered")] = NUMBER, ORDERED
-        nominal = np.isin(kinds, (TWO_LEVELS, EVERY_LEVEL)) & (not settings.group_levels)
-        barred = nominal & (schema.n_levels + 1 >= MANY_LEVELS * n_rows)
-        factors = np.ones(data.target.n_classes)
-        if costs is not None and len(costs) == 2:
-            factors = costs.sum(axis=1)
-            factors /= factors[data.targets.astype(np.intp)] @ data.weights / data.weights.sum()
+        barred = (kinds >= TWO_LEVELS) & (schema.n_levels + 1 >= MANY_LEVELS * n_rows) & (not settings.group_levels)
+        gaps = np.isnan(values if n_rows == len(values) else values[root.rows])
         return cls(
             schema=schema,
-            values=TrainingValues(data),
+            observed=Observed(root),
+            has_gaps=gaps.any(axis=0),
             kinds=kinds,
             usable=(~barred | barred.all()) & ((kinds == NUMBER) | (schema.n_levels > 1)),
             n_rows=n_rows,
             min_cases=float(settings.min_samples_leaf * factors.min()),
-            confidence=float(settings.confidence),
+            bound=ErrorBound.of_quinlan(settings.confidence),
             max_depth=settings.max_depth,
             costs=costs,
             class_factors=factors,
-            x_log_x=WeightFacts(whole_total=min(n_rows, TABLED_COUNTS)).x_log_x,
+            x_log_x=logarithms(min(n_rows, TABLED_COUNTS)),
             prunes=bool(settings.prune),
             makes_rules=bool(settings.ruleset),
             prunes_globally=bool(settings.prune and settings.global_pruning and costs is None),
@@ -91,3 +84,11 @@ class Terms:
     def allowance(self, weight: Floats) -> Floats:
         """The leaves that nodes of these weights may have below them."""
         return np.rint(self.leaf_rate * weight) if self.leaf_rate else np.full(len(weight), np.inf)
+
+
+def class_factors(costs: Floats | None, data: TrainingSet) -> Floats:
+    """With two classes, costs act as weights: each class's is the cost of missing it, scaled to average 1."""
+    if costs is None or len(costs) != 2:
+        return np.ones(data.target.n_classes)
+    factors = costs.sum(axis=1)
+    return factors / (factors[data.targets.astype(np.intp)] @ data.weights / data.weights.sum())

@@ -6,7 +6,8 @@ import numpy as np
 
 from whytree.algorithms.c50.global_pruning import tested_columns
 from whytree.algorithms.c50.terms import ROUNDING, Terms
-from whytree.algorithms.c50.trees import grow_tree, prune_tree
+from whytree.algorithms.c50.growing import grow_tree
+from whytree.algorithms.c50.trees import prune_tree
 from whytree.data.raw import Flags, Integers
 from whytree.data.table import Table
 from whytree.engine.frontier import Run
@@ -25,8 +26,8 @@ def winnow(data: TrainingSet, terms: Terms, run: Run) -> Flags:
     quiet = replace(run, recorder=None)
 
     def trial(terms: Terms) -> tuple[Tree, Tree]:
-        grown, n_grown = grow_tree(half.root(quiet), terms, quiet)
-        return grown, prune_tree(grown, n_grown, half, terms, quiet)
+        grown = grow_tree(half.root(quiet), terms, quiet)
+        return grown.tree, prune_tree(grown, half, terms, quiet)
 
     grown, pruned = trial(terms)
     errors, without = _errors(pruned, held_out, terms), np.full(len(dropped), np.nan)
@@ -36,7 +37,12 @@ def winnow(data: TrainingSet, terms: Terms, run: Run) -> Flags:
     retried = _errors(trial(terms.without(harmful))[1], held_out, terms) if harmful.any() else errors
     dropped = terms.usable.copy()
     dropped[tested_columns(grown)] = False
-    return dropped | (harmful & (retried <= errors + ROUNDING))
+    dropped |= harmful & (retried <= errors + ROUNDING)
+    if run.recorder:
+        from whytree.algorithms.c50.lessons.preparation import record_winnowing
+
+        record_winnowing(run.recorder, terms, (half.n_rows, held_out.n_rows), errors, without, retried, dropped)
+    return dropped
 
 
 def _halves(data: TrainingSet) -> tuple[Integers, Integers]:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from whytree.algorithms.c50.pruning import leaf_errors
+from whytree.algorithms.c50.growing import leaf_errors
 from whytree.algorithms.c50.rules.candidates import Candidate, propose
 from whytree.algorithms.c50.rules.sample import Sample
 from whytree.algorithms.c50.rules.selection import select
 from whytree.algorithms.c50.terms import Terms
-from whytree.algorithms.costs import cost_decision
 from whytree.engine.frontier import Run
 from whytree.engine.memory import TrainingSet
+from whytree.tree.decision import Decision
 from whytree.tree.ruleset import Rule, RuleSet
 from whytree.tree.tree import Tree
 
@@ -25,8 +25,13 @@ def make_rules(tree: Tree, data: TrainingSet, terms: Terms, run: Run) -> RuleSet
     for each in chosen:
         covered[each.rows] = True
     uncovered = np.bincount(sample.labels, sample.weights * ~covered, len(sample.counts))
-    default = int(np.argmax((uncovered + 1) / (uncovered.sum() + 2.001) + sample.counts / sample.total))
-    decision = cost_decision(terms.costs, only_possible=terms.costs is not None, favourite=default)
+    merits = (uncovered + 1) / (uncovered.sum() + 2.001) + sample.counts / sample.total
+    default = int(merits.argmax())
+    if run.recorder and run.recorder.is_listening:
+        from whytree.algorithms.c50.lessons.rules import record_rules
+
+        record_rules(run.recorder, candidates, selection, chosen, sample, uncovered, merits)
+    decision = Decision(favourite=default)  # the votes have weighed any costs already
     return RuleSet(tuple(_rule(each, sample) for each in chosen), default, tuple(sample.counts.tolist()), decision)
 
 

@@ -30,14 +30,15 @@ class Sample:
         if not data.weights.all():
             data = data.take(np.flatnonzero(data.weights))
         labels, n_classes = data.targets.astype(np.int64), data.target.n_classes
-        counts = np.bincount(labels, data.weights, n_classes)
+        weights = data.weights / terms.class_factors[labels]  # here costs are in the prices
+        counts = np.bincount(labels, weights, n_classes)
         prices = 1 - np.eye(n_classes)
-        if terms.costs is not None and n_classes > 2:  # with two, the costs are in the weights
+        if terms.costs is not None:
             shares = counts / counts.sum()
             usual = (shares / np.maximum(1 - shares, 1e-12)) @ terms.costs.T @ shares
             prices = np.ascontiguousarray(terms.costs.T) / ((1 + usual) / 2)
         table = Table(data.schema, np.asfortranarray(data.table.values))
-        return cls(table, labels, data.weights, counts, prices, terms)
+        return cls(table, labels, weights, counts, prices, terms)
 
     @property
     def total(self) -> float:
@@ -48,7 +49,7 @@ class Sample:
         column, terms = condition.column, self.terms
         naming = math.log2(np.count_nonzero(terms.usable))
         if terms.kinds[column] == NUMBER:
-            n_values = len(terms.values.of(column)) - terms.values.has_gaps(column)
+            n_values = len(terms.observed.values[column])
             return naming + (1 + math.log2(n_values - 1) / 2 if n_values > 2 else 0)
         if terms.kinds[column] == ORDERED:
             return naming + 1 + math.log2(terms.schema.n_levels[column]) / 2
@@ -61,7 +62,7 @@ class Sample:
     def _level_facts(self, column: int) -> tuple[int, float]:
         """How many levels occur, and the mean bits to name a row's."""
         if column not in self._levels:
-            values = self.terms.values.column(column)
+            values = self.table.values[:, column]
             sizes = np.bincount(values[~np.isnan(values)].astype(np.intp))
             shares = sizes[sizes > 0] / len(values)
             self._levels[column] = len(shares), float(-shares @ np.log2(shares))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -45,7 +46,7 @@ def select(candidates: Sequence[Candidate], sample: Sample, terms: Terms, tree_e
     orders = np.append(0.0, np.cumsum(np.log2(np.arange(1, len(bits) + 2))))  # log₂ R!: rules have no order
     if_wrong, if_right = math.log2(n_classes - 1) - math.log2(rate), -math.log2(1 - rate)
 
-    def length(n_rules: Integers, its_bits: Floats, errors: Floats) -> Floats:
+    def length(n_rules: Any, its_bits: Any, errors: Any) -> Floats:
         theory = THEORY_WEIGHT * np.maximum(its_bits - orders[n_rules], 0)
         return np.rint(BIT_PARTS * (theory + errors * if_wrong + (total - errors) * if_right)) / BIT_PARTS
 
@@ -54,7 +55,7 @@ def select(candidates: Sequence[Candidate], sample: Sample, terms: Terms, tree_e
     moves: list[Move] = []
     last, is_in = None, ballot.is_in
     while True:
-        n_rules, its_bits, errors = np.count_nonzero(is_in), bits @ is_in, ballot.errors
+        n_rules, its_bits, errors = int(is_in.sum()), bits @ is_in, ballot.errors
         now = float(length(n_rules, its_bits, errors))
         moves.append(Move(last, last is not None and bool(is_in[last]), n_rules, float(its_bits), errors, now))
         signs = np.where(is_in, -1, 1)

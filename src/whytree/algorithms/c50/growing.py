@@ -1,0 +1,108 @@
+"""Growing a C5.0 tree, or growing some of its branches afresh."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from whytree.algorithms.c50.learner import C50
+from whytree.algorithms.c50.scoring import NEARLY
+from whytree.algorithms.c50.terms import Terms
+from whytree.data.raw import Floats, Integers, Positions
+from whytree.engine.frontier import Choice, Run, Totals
+from whytree.engine.grow import grow
+from whytree.engine.memory import MemoryFrontier, TrainingSet
+from whytree.engine.recorder import Recorder
+from whytree.tree.nodes import STAY, Stop
+from whytree.tree.routes import Routes
+from whytree.tree.routing import COLUMN, CUTS, FIRST_KEY, KIND
+from whytree.tree.tree import N_RIVALS, Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Grown:
+    tree: Tree  # without the splits that save no errors
+    n_nodes: int  # with them
+
+
+@dataclass(frozen=True, eq=False)
+class Uprooted:
+    """Branches that are to be grown afresh. Each one's rows follow the last one's."""
+
+    slots: Integers
+    depths: Integers
+    sizes: Integers
+    rows: Positions
+    weights: Floats
+
+
+def leaf_errors(tree: Tree) -> Floats:
+    """The weight that each node would misclassify as a leaf."""
+    return tree.weight - tree.counts.max(axis=1)
+
+
+def grow_tree(root: MemoryFrontier, terms: Terms, run: Run) -> Grown:
+    """This uses up the root."""
+    return _grow(root, C50(terms, run.recorder), terms.max_depth, run.recorder)
+
+
+def regrow(uprooted: Uprooted, first_number: int, data: TrainingSet, terms: Terms, run: Run) -> Grown:
+    """All the branches at once, as the children of a root that stands for no node, and is numbered `first_number`."""
+    rows = replace(data.take(uprooted.rows.astype(np.int64)), weights=uprooted.weights)
+    recorder = run.recorder.for_regrowth(first_number) if run.recorder and run.recorder.is_listening else None
+    grown = _grow(rows.root(run), _Regrower(terms, recorder, uprooted), None, recorder)
+    if run.recorder and recorder:
+        run.recorder.keep_regrowth(recorder, first_number, uprooted.rows)
+    return replace(grown, tree=replace(grown.tree, grown_as=grown.tree.grown_as + first_number))
+
+
+def _grow(root: MemoryFrontier, learner: C50, max_depth: int | None, recorder: Recorder | None) -> Grown:
+    tree = grow(root, learner, max_depth, recorder)
+    # A threshold is lowered to a value that occurs in training, which sends every training row the same way.
+    routes = tree.routes
+    cuts = routes.splits[routes.splits[:, KIND] == CUTS]
+    keys = cuts[:, FIRST_KEY]
+    routes.keys[keys] = learner.terms.observed.at_most(cuts[:, COLUMN], routes.keys[keys]) + 0.0  # no minus zero
+    return Grown(_collapse(tree, recorder, keeps_root=isinstance(learner, _Regrower)), len(tree))
+
+
+def _collapse(tree: Tree, recorder: Recorder | None, keeps_root: bool) -> Tree:
+    """Remove the subtrees that make no fewer training errors than a leaf."""
+    own = leaf_errors(tree)
+    below, idle = np.where(tree.is_leaf, own, 0.0), np.zeros(len(tree), bool)
+    for level in reversed(tree.levels):
+        idle[level] = ~tree.is_leaf[level] & (below[level] >= NEARLY * own[level])
+        if level.start:
+            np.add.at(below, tree.parent[level], np.where(idle[level], own[level], below[level]))
+    idle[0] &= not keeps_root
+    if recorder:
+        from whytree.algorithms.c50.lessons.pruning import record_collapse
+
+        record_collapse(recorder, idle, own, below)
+    return tree.cut(idle, Stop.COLLAPSED)
+
+
+class _Regrower(C50):
+    """Deals the rows out to the uprooted branches, and then grows each as usual, from the depth where it lies."""
+
+    def __init__(self, terms: Terms, recorder: Recorder | None, uprooted: Uprooted) -> None:
+        super().__init__(terms, recorder)
+        self._uprooted = uprooted
+        self._depths: Integers | None = None  # of the nodes that were made last
+
+    def stops(self, totals: Totals) -> Integers:
+        if self._depths is None:
+            return np.zeros(1, np.int64)
+        found = np.where(self._depths >= (self.terms.max_depth or np.inf), Stop.MAX_DEPTH.value, super().stops(totals))
+        self._open_depths = self._depths[(found == 0) & ~totals.pure]
+        return found
+
+    def choose(self, frontier: MemoryFrontier) -> Choice:
+        if frontier.depth:
+            choice = super().choose(frontier)
+            self._depths = np.repeat(self._open_depths + 1, choice.routes.n_branches)
+            return choice
+        self._depths, sizes, none = self._uprooted.depths, self._uprooted.sizes, np.zeros(1, np.int64)
+        routes = Routes.of_levels(none, np.zeros(2, np.int64), np.empty(0), none[:0], len(sizes), STAY)
+        taken = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)[frontier.rows]
+        shape = 1, 1 + N_RIVALS
+        return Choice(routes, none, np.zeros(1), np.full(shape, -1), np.zeros(shape), taken=taken)
