@@ -1,11 +1,12 @@
 """What a fit writes down when it is replayed for a lesson. An ordinary fit has no recorder, and pays nothing."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from whytree.data.raw import Floats, Integers
 from whytree.engine.steps import Section, Step
@@ -41,6 +42,8 @@ class Recorder:
     before: list[Section] = field(default_factory=list, init=False)  # general steps from before the tree was grown
     after: list[Section] = field(default_factory=list, init=False)
     grown: Tree | None = field(default=None, init=False)
+    # Branches that were grown afresh: the number of a root that stands for no node, and the tree that hangs from it.
+    regrown: list[tuple[int, Tree]] = field(default_factory=list, init=False)
     _current_member: int = field(default=0, init=False)
 
     def begin_member(self, index: int) -> None:
@@ -81,3 +84,17 @@ class Recorder:
         """The tree before any pruning, from which the lesson tells the path to each node."""
         if self.is_listening:
             self.grown = tree
+
+    def for_regrowth(self, first: int) -> "Recorder":
+        """A recorder for growing branches afresh, whose node 0 is this one's node `first`."""
+        nodes = range(1, sys.maxsize) if self.nodes is None else {node - first for node in self.nodes if node > first}
+        return replace(self, nodes=nodes, member=0)
+
+    def keep_regrowth(self, other: "Recorder", first: int, rows: NDArray[np.integer]) -> None:
+        """Take over its notes. `rows` are the table's rows that it was given, in order."""
+        assert other.grown is not None
+        self.regrown.append((first, other.grown))
+        for node, notes in other.notes.items():
+            self.notes[first + node] = notes
+            if notes.rows is not None and notes.weights is not None:
+                self.note_rows(first + node, rows[notes.rows], notes.weights)

@@ -1,6 +1,7 @@
 """From a replayed fit to a lesson: an introduction, the nodes in reading order, and the result."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -60,6 +61,7 @@ def compose_lesson(
     assert grown is not None, "an algorithm that makes rules must note the tree that they came from"
     narrator = Narrator(model, table, targets, recorder, grown, final, uncut)
     nodes = tuple(narrator.tell(each) for each in _nodes_to_tell(narrator, scope))
+    nodes += _regrown_nodes(narrator, scope)
     introduction = [*_introduction(narrator, tree), *_left_out(narrator, scope, nodes), *recorder.before]
     ending = [*recorder.after, _result(narrator, member)] if scope.nodes is None else []
     return Lesson(
@@ -87,6 +89,20 @@ def _nodes_to_tell(narrator: Narrator, scope: Scope) -> list[int]:
     return sorted((node for node in watched if node < len(grown) and is_wanted(node)), key=grown.path)
 
 
+def _regrown_nodes(narrator: Narrator, scope: Scope) -> tuple[NodeLesson, ...]:
+    """Those of the final tree that pruning had grown afresh, in reading order."""
+    final, watched, found = narrator.final, scope.recorder.nodes, {}
+    if final is None:
+        return ()
+    for first, tree in scope.recorder.regrown:
+        teller = replace(narrator, grown=tree, first=first)
+        for node, number in teller.final_numbers.items():
+            is_near = scope.nodes is not None or scope.max_depth is None or final.depth[number] <= scope.max_depth
+            if is_near and (watched is None or first + node in watched):
+                found[number] = teller.tell(node)
+    return tuple(found[number] for number in sorted(found, key=final.path))
+
+
 def _introduction(narrator: Narrator, tree: int) -> list[Step]:
     model, (n_rows, n_columns) = narrator.model, narrator.table.values.shape
     template = f"The table has {{n_rows}} row{'s' * (n_rows != 1)}, counted from 1, and {{n_columns}} column"
@@ -103,6 +119,7 @@ def _introduction(narrator: Narrator, tree: int) -> list[Step]:
 
 def _left_out(narrator: Narrator, scope: Scope, told: tuple[NodeLesson, ...]) -> list[Step]:
     final, n_grown = narrator.final, len(narrator.grown)
+    n_grown += 0 if final is None else len(final) - len(narrator.final_numbers)  # those that were grown afresh
     if len(told) == n_grown or scope.nodes is not None:
         return []
     remedy = 'Ask for any node with node=N (--node N), or for every one with node="all".'

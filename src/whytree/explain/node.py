@@ -44,27 +44,34 @@ class Narrator:
     grown: Tree
     final: Tree | None  # None if the tree was turned into rules
     replayed: Tree | None  # the final tree before anyone cut it back
+    first: int = 0  # if `grown` holds branches that were grown afresh, what the recorder calls its root
 
     @cached_property
     def final_numbers(self) -> dict[int, int]:
-        return {} if self.final is None else {node: at for at, node in enumerate(self.final.grown_as.tolist())}
+        numbers = [] if self.final is None else (self.final.grown_as - self.first).tolist()
+        return {node: at for at, node in enumerate(numbers) if 0 <= node < len(self.grown)}
 
     def path_text(self, tree: Tree, node: int) -> str:
         return rule_text(path_conditions(tree, node), self.model.schema, MAX_LEVELS_NAMED)
 
     def tell(self, node: int) -> NodeLesson:
-        grown, notes, number = self.grown, self.recorder.notes[node], self.final_numbers.get(node)
-        path = self.path_text(grown, node)
+        grown, notes, number = self.grown, self.recorder.notes[self.first + node], self.final_numbers.get(node)
+        # What was grown afresh has a path only in the final tree.
+        home, at = (self.final, number) if self.first and self.final and number is not None else (grown, node)
+        path = self.path_text(home, at)
         name = f"Node {number}" if number is not None else "Grown" if self.final is None else "Later pruned away"
-        steps = [*self._rows(node, notes), *self._impurity(node, notes), *notes.choice]
+        steps: list[Step] = [say("Pruning raised a branch above this node, and had it grown afresh.")] * bool(
+            self.first
+        )
+        steps += [*self._rows(node, notes), *self._impurity(node, notes), *notes.choice]
         steps += self._leaf(grown, node) if grown.is_leaf[node] else self._branches(node)
         fate = [*notes.pruning, *self._fate(node, number, path)]
         steps += [Section("Pruning", fate)] if fate else []
         listed = notes.rows is not None and len(notes.rows) <= self.recorder.max_rows
         return NodeLesson(
             node=number,
-            grown_as=node,
-            depth=int(grown.depth[node]),
+            grown_as=self.first + node,
+            depth=int(home.depth[at]),
             path=path,
             n_rows=int(grown.n_rows[node]),
             weight=float(grown.weight[node]),
@@ -212,7 +219,7 @@ class Narrator:
             )
             steps.append(say(template, rows=rows_text(weight), path=final_path))
         if final.is_leaf[number] and not self.grown.is_leaf[node]:
-            if not replayed.is_leaf[replayed.grown_as == node].any():
+            if not replayed.is_leaf[replayed.grown_as == self.first + node].any():
                 steps.append(say("The fit kept this split, and the tree was cut back afterwards."))
             steps += self._leaf(final, number)
         return steps

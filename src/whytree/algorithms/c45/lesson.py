@@ -1,6 +1,6 @@
 """C4.5's lesson at a node: each column's test, the average gain, and the ranking."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,21 +9,15 @@ from whytree.algorithms.c45.settings import EPSILON, C45Settings
 from whytree.algorithms.c45.thresholds import Thresholds
 from whytree.algorithms.gain_ratio import Rules, gains_of_cuts
 from whytree.algorithms.teaching import formulas, tables
-from whytree.algorithms.teaching.node_work import KNOWN, not_tried, only_the_best
+from whytree.algorithms.teaching.gain_ratio import METHOD, ColumnWork
+from whytree.algorithms.teaching.node_work import not_tried, only_the_best
 from whytree.algorithms.teaching.ranking import Candidate, ranking_steps
 from whytree.data.raw import Floats
-from whytree.engine import scoring
 from whytree.engine.memory import MemoryFrontier
 from whytree.engine.recorder import Recorder
 from whytree.engine.steps import Count, Formula, Section, Step, Value, difference, fraction, function, say, total
-from whytree.engine.tally import Tally
 from whytree.tree.nodes import CutSplit, LevelSplit
 
-METHOD = (
-    "C4.5 tries every column. The remainder is the entropy left in the branches, each weighted by its share of the "
-    "rows, and the gain is how far that falls below the node's own. The split information is the entropy of the "
-    "branches' sizes, which is high for a split into many parts, and the gain ratio is the gain divided by it."
-)
 PLACES = {
     "table": "the largest value in the whole table that does not pass the midpoint of two neighbours here",
     "node": "a value that occurs here, other than the largest",
@@ -50,7 +44,7 @@ class NodeLesson:
 
         steps: list[Step] = []
         if not self.frontier.depth:
-            steps.append(say(METHOD))
+            steps.append(say(METHOD, algorithm="C4.5"))
             if not self.rules.by_level.all():
                 template = "A threshold is {place}. Within a column, it is picked by gain."
                 steps.append(say(template, place=PLACES[self.settings.thresholds]))
@@ -78,16 +72,8 @@ class NodeLesson:
 
     def _column_steps(self, column: int) -> list[Step]:
         frontier, offers = self.frontier, self.contest.offers
-        whole = frontier.tally(np.array([column]), node=self.node)
-        tally, missing = whole.known(), float(whole.sums[np.isnan(whole.values)].sum())
-        known, steps = tally.sums.sum(axis=0), list[Step]()
-        before = float(_entropies(known[None])[0])
-        if missing:
-            template = (
-                "Rows of weight {missing} lack a value. The gain is that among the others, scaled down to their share, "
-                "and in the split information they count as one more branch."
-            )
-            steps += [say(template, missing=Count(missing)), formulas.impurity_formula("entropy", known, before, KNOWN)]
+        work = ColumnWork.of(frontier, self.node, column, self.recorder)
+        tally, steps = work.known, work.missing_steps()
         if self.rules.by_level[column]:
             codes = tuple(tally.values.astype(int).tolist())
             split = LevelSplit(column, codes, tuple(range(len(codes))))
@@ -98,17 +84,11 @@ class NodeLesson:
                 np.array([tally.sums[side].sum(axis=0) for side in (below, ~below)]),
                 self._cut_texts(column),
             )
-            steps += self._threshold_steps(column, whole, missing)
+            steps += self._threshold_steps(work)
 
-        entropies, sizes = _entropies(counts), counts.sum(axis=1)
-        remainder, name = float(sizes @ entropies / sizes.sum()), self._name(column)
-        name = name if len(name) <= tables.LONGEST_SUBJECT else frontier.schema.names[column]
+        name = work.subject(self._name(column))
         raw_gain, gain = self._figure(offers.gain, column), self._figure(self.contest.gain, column)
-        steps += [
-            *tables.branch_steps(frontier.target, "entropy", texts, counts, entropies, self.recorder.max_rows),
-            formulas.remainder_formula(name, sizes, entropies, remainder),
-            formulas.gain_formula(name, before, remainder, raw_gain, (sizes.sum(), sizes.sum() + missing)),
-        ]
+        steps += work.gain_steps(name, texts, counts, raw_gain)
         if penalty := self._figure(self.contest.penalty, column):
             n_candidates, weight = int(self._figure(offers.n_candidates, column)), frontier.totals.weight[self.node]
             steps += [
@@ -117,21 +97,12 @@ class NodeLesson:
                 Formula("net gain", name, difference(raw_gain, penalty), gain),
             ]
         information = self._figure(offers.split_information, column)
-        return [
-            *steps,
-            formulas.split_information_formula(name, np.append(sizes, missing), information),
-            formulas.gain_ratio_formula(name, gain, information, self._figure(self.contest.ratio, column)),
-        ]
+        return steps + work.ratio_steps(name, counts, gain, information, self._figure(self.contest.ratio, column))
 
-    def _threshold_steps(self, column: int, tally: Tally, missing: float) -> list[Step]:
-        frontier, offers, most = self.frontier, self.contest.offers, self.recorder.max_thresholds
-        about, positions = frontier.schema.columns[column], frontier.positions(self.node)
-        values = frontier.data.table.values[frontier.rows[positions], column]
-        steps = [
-            tables.sorted_values(about, values, frontier.targets[positions], frontier.target, self.recorder.max_rows)
-        ]
-        all_gains = gains_of_cuts(tally, frontier.totals.take([self.node]), self.rules)
-        tally, cells = tally.known(), np.flatnonzero(~np.isnan(all_gains))
+    def _threshold_steps(self, work: ColumnWork) -> list[Step]:
+        offers, column, steps = self.contest.offers, work.column, [work.sorted_values()]
+        all_gains = gains_of_cuts(work.whole, self.frontier.totals.take([self.node]), self.rules)
+        tally, cells = work.known, np.flatnonzero(~np.isnan(all_gains))
         if n_barred := len(tally.values) - 1 - len(cells):
             template = "Each side needs {least} rows" + (
                 ", and values within {gap} are never parted"
@@ -143,24 +114,7 @@ class NodeLesson:
 
         gains, best = all_gains[cells], int(np.searchsorted(tally.values[cells], self._figure(offers.below, column)))
         cuts, margins = self.thresholds.place(np.full(len(cells), column), tally.values[cells], tally.values[cells + 1])
-        present = tally.sums[:, tally.sums.sum(axis=0) > 0]
-        below, above = np.cumsum(present, axis=0)[cells], np.cumsum(present[::-1], axis=0)[::-1][cells + 1]
-        sizes = np.column_stack([below.sum(axis=1), above.sum(axis=1), np.full(len(cells), missing)])
-        information, lists_classes = _entropies(sizes), present.shape[1] <= tables.MAX_CLASS_COLUMNS
-        sides = {"below": below, "above": above}
-        more = {
-            **(sides if lists_classes else {f"rows {name}": _weights(side) for name, side in sides.items()}),
-            **{f"H {name}": _entropies(side) for name, side in sides.items()},
-            "gain": gains,
-            "split information": information,
-            "gain ÷ split information" if self._figure(self.contest.penalty, column) else "gain ratio": gains
-            / information,
-        }
-        grid = tables.threshold_grid(about, cuts, more, gains, best, most, margins)
-        if lists_classes:
-            names = np.array(frontier.target.class_names, object)[tally.sums.sum(axis=0) > 0]
-            grid = replace(grid, caption=f"{grid.caption}, with counts of [{', '.join(names)}]")
-        steps.append(grid)
+        steps.append(work.cut_grid(cells, cuts, margins, gains, best, bool(self._figure(self.contest.penalty, column))))
         if (n_tied := int(np.count_nonzero(np.abs(gains - gains[best]) <= EPSILON))) > 1:
             steps.append(say("{n_tied} thresholds tie for the best gain; on a tie, the lowest wins.", n_tied=n_tied))
         return steps
@@ -195,12 +149,3 @@ class NodeLesson:
         if self.settings.criterion == "gain":
             more = {"split information": more["split information"], "gain ratio": float(contest.ratio[at])}
         return Candidate(self._name(column), float(contest.score[at]), more, barred)
-
-
-def _entropies(counts: Floats) -> Floats:
-    counts = np.ascontiguousarray(counts)
-    return scoring.costs(scoring.ENTROPY, np.ones(len(counts), np.int64), counts) / counts.sum(axis=1)
-
-
-def _weights(counts: Floats) -> list[Count]:
-    return list(map(Count, counts.sum(axis=1).tolist()))

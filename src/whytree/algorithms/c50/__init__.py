@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from whytree.algorithms.c50.boosting import boost
+from whytree.algorithms.c50.growing import grow_tree
 from whytree.algorithms.c50.rules import make_rules
 from whytree.algorithms.c50.settings import C50Settings
 from whytree.algorithms.c50.terms import Terms, class_factors
-from whytree.algorithms.c50.growing import grow_tree
 from whytree.algorithms.c50.trees import merge_leaves, prune_tree
 from whytree.algorithms.c50.winnowing import winnow
 from whytree.algorithms.costs import read_costs

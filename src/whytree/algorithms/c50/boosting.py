@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from whytree.algorithms.c50.finishing import plain_decision
+from whytree.algorithms.c50.growing import grow_tree
 from whytree.algorithms.c50.rules import make_rules
 from whytree.algorithms.c50.terms import Terms
-from whytree.algorithms.c50.growing import grow_tree
 from whytree.algorithms.c50.trees import merge_leaves, prune_tree
 from whytree.algorithms.learned import Learned
 from whytree.data.raw import Floats, Integers

@@ -167,7 +167,11 @@ def _raised_estimate(
     skip_from, skip_to = places[raised, _BEGIN], places[raised, _END]
     if not adding:
         skip_from = skip_to = places[node, _END]
-    places[raised, _BEGIN], places[raised, _END], places[raised, _TOP] = places[node, _BEGIN], skip_from, places[node, _TOP]
+    places[raised, _BEGIN], places[raised, _END], places[raised, _TOP] = (
+        places[node, _BEGIN],
+        skip_from,
+        places[node, _TOP],
+    )
     places[raised, _SHARED_BEGIN], places[raised, _SHARED_END], shares[raised] = skip_to, places[node, _END], 1.0
     pending[0], n_pending, estimate = raised, 1, 0.0
     while n_pending:
@@ -261,7 +265,9 @@ def prune_pass(
             continue
         as_branch = np.inf
         if raised >= 0:
-            as_branch = _raised_estimate(table, tree, buffer, node, raised, counts, figures, trial_counts, pool, pending, terms)
+            as_branch = _raised_estimate(
+                table, tree, buffer, node, raised, counts, figures, trial_counts, pool, pending, terms
+            )
             if as_branch == NO_ROOM:
                 return NO_ROOM
 

@@ -125,7 +125,9 @@ class C50:
         for found in contest.groupings:
             places = np.minimum(found.columns.searchsorted(columns), len(found.columns) - 1)
             if (its := (found.columns[places] == columns) & (kinds == GROUPED)).any():
-                parts.append((nodes[its], _grouped_routes(found, contest.facts, places[its], nodes[its], n_levels[its])))
+                parts.append(
+                    (nodes[its], _grouped_routes(found, contest.facts, places[its], nodes[its], n_levels[its]))
+                )
         return Routes.gather(len(contest.winners), parts)
 
     def _with_shares(self, frontier: MemoryFrontier, choice: Choice) -> Choice:

@@ -79,6 +79,15 @@ def _middle(below: float, above: float) -> float:
     return middle if below <= middle < above else below
 
 
+@kernel
+def middles(below: Floats, above: Floats) -> Floats:
+    """For a lesson."""
+    found = np.empty(len(below))
+    for index in range(len(below)):
+        found[index] = _middle(below[index], above[index])
+    return found
+
+
 @subroutine
 def least_side(known: float, n_classes: int, min_cases: float) -> float:
     """The weight that a cut of a number must leave on each side."""

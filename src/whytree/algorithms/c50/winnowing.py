@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from whytree.algorithms.c50.global_pruning import tested_columns
-from whytree.algorithms.c50.terms import ROUNDING, Terms
 from whytree.algorithms.c50.growing import grow_tree
+from whytree.algorithms.c50.terms import ROUNDING, Terms
 from whytree.algorithms.c50.trees import prune_tree
 from whytree.data.raw import Flags, Integers
 from whytree.data.table import Table

@@ -30,7 +30,7 @@ def make_rules(tree: Tree, data: TrainingSet, terms: Terms, run: Run) -> RuleSet
     if run.recorder and run.recorder.is_listening:
         from whytree.algorithms.c50.lessons.rules import record_rules
 
-        record_rules(run.recorder, candidates, selection, chosen, sample, uncovered, merits)
+        record_rules(run.recorder, candidates, selection, chosen, sample, data.target, uncovered, merits)
     decision = Decision(favourite=default)  # the votes have weighed any costs already
     return RuleSet(tuple(_rule(each, sample) for each in chosen), default, tuple(sample.counts.tolist()), decision)
 

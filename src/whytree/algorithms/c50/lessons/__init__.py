@@ -1,0 +1,1 @@
+"""What C5.0 tells a recorder. An ordinary fit imports none of this."""
