@@ -14,7 +14,7 @@ from whytree.data.raw import Floats, Integers
 from whytree.data.table import Table
 from whytree.engine.frontier import Run
 from whytree.engine.memory import MemoryFrontier
-from whytree.tree.decision import Decision
+from whytree.algorithms.costs import cost_decision
 from whytree.tree.model import Member
 from whytree.tree.prediction import tree_answers, tree_labels
 from whytree.tree.ruleset import UNMATCHED_STRENGTH, RuleSet
@@ -76,7 +76,8 @@ def boost(root: MemoryFrontier, terms: Terms, run: Run, n_trials: int, early_sto
         if not number:
             leaf_rate = LEAF_ROOM * np.count_nonzero(tree.weight[tree.is_leaf]) / terms.n_rows
             terms = replace(terms, regrows=False, leaf_rate=leaf_rate)
-            decision = Decision(favourite=member.decision.favourite)  # each vote has weighed any costs already
+            # Reweighting soon cancels what costs did to the weights, so the vote must weigh them again.
+            decision = cost_decision(terms.costs, only_possible=terms.costs is not None, favourite=member.decision.favourite)
 
         labels, confidence = _training_vote(member, data.table, run)
         votes[rows, labels] += confidence
@@ -92,10 +93,10 @@ def boost(root: MemoryFrontier, terms: Terms, run: Run, n_trials: int, early_sto
         if number == n_trials - 1:
             break
         if trial.wrong < FAULTLESS:
-            reason = "the last made no mistake that later ones could mend"
+            reason = "it had no mistakes left to learn from"
             break
         if trial.wrong >= HOPELESS * trial.n_rows or (number and size == (not terms.makes_rules)):
-            reason = "the next was little better than chance" if number else "it was little better than chance"
+            reason = f"the {'next' if number else 'first'} was little better than chance"
             del members[max(number, 1) :]
             break
         weights = np.where(wrong, trial.raised(weights), trial.lowered(weights)) * in_play

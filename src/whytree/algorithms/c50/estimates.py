@@ -71,15 +71,15 @@ def _divide(
             counts[np.uint64(child), label], gaps[label] = kept * old[np.uint64(child), label], 0.0
     for position in range(begin, end):
         row, weight, index = rows[position], weights[position], position - begin
-        value, label = cells[np.uint64(row * row_step + offset)], np.uint64(labels[np.uint64(row)])
-        branch = n_branches
+        value, true = cells[np.uint64(row * row_step + offset)], np.uint64(labels[np.uint64(row)])
+        way = n_branches
         if np.isnan(value):
-            gaps[label], missing = gaps[label] + weight, missing + weight
+            gaps[true], missing = gaps[true] + weight, missing + weight
         else:
-            branch = branches[np.uint64(key + np.int64(value))] if by_level else np.int64(value > cut)
-            counts[np.uint64(links[np.uint64(first + branch)]), label] += weight
-        spare_rows[index], spare_weights[index], taken[index] = row, weight, branch
-        cursors[np.uint64(branch)] += 1
+            way = branches[np.uint64(key + np.int64(value))] if by_level else np.int64(value > cut)
+            counts[np.uint64(links[np.uint64(first + way)]), true] += weight
+        spare_rows[index], spare_weights[index], taken[index] = row, weight, way
+        cursors[np.uint64(way)] += 1
 
     at, shared_begin, known = places[node, _BEGIN], places[node, _END] - cursors[n_branches], 0.0
     for branch in range(n_branches):
@@ -88,7 +88,7 @@ def _divide(
         places[child, _SHARED_BEGIN], places[child, _SHARED_END] = shared_begin, places[node, _END]
         places[child, _TOP], places[child, _DEPTH] = places[node, _TOP], places[node, _DEPTH] + 1
         cursors[branch], at, shares[child] = at, places[child, _END], 0.0
-        for label in range(len(gaps) if missing else 0):
+        for label in range(n_classes if missing else np.uint64(0)):
             shares[child] += counts[child, label] / factors[label]
         known += shares[child]
     cursors[n_branches] = shared_begin
@@ -96,13 +96,13 @@ def _divide(
         child = links[first + branch]
         shares[child] = shares[child] / known if known > 0 else 1 / n_branches
         places[child, _SHARED_END] = places[child, _SHARED_END] if shares[child] > 0 else shared_begin
-        for label in range(len(gaps)):
+        for label in range(n_classes):
             counts[child, label] += shares[child] * gaps[label]
     for index in range(end - begin):
-        way = np.uint64(taken[index])
-        position = np.uint64(cursors[way])
-        rows[position], weights[position] = spare_rows[index], spare_weights[index]
-        cursors[way] += 1
+        cursor = np.uint64(taken[index])
+        place = np.uint64(cursors[cursor])
+        rows[place], weights[place] = spare_rows[index], spare_weights[index]
+        cursors[cursor] += 1
     return missing
 
 

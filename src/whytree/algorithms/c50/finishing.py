@@ -1,6 +1,7 @@
 """From a pruned tree's counts and questions to a tree that answers, with its tests on levels tidied."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from msgspec import structs
@@ -100,7 +101,9 @@ def tidy(tree: Tree, terms: Terms, recorder: Recorder | None, only_empty: bool) 
         nodes[node, N_BRANCHES], new_splits[split, LAST_KEY] = len(leaders), first + len(codes)
     routes = replace(tree.routes, nodes=nodes, splits=new_splits, keys=keys, branches=branches)
     merged = {"counts": counts, "n_rows": n_rows, "stop": stop}
-    arrays = {name: merged.get(name, array)[kept] for name, array in vars(tree).items() if name in NODE_ARRAYS}
+    arrays: dict[str, Any] = {
+        name: merged.get(name, array)[kept] for name, array in vars(tree).items() if name in NODE_ARRAYS
+    }
     tidied = replace(tree, routes=routes.take(kept), **arrays)
     return replace(settle(tidied.cut(tidied.n_children == 1, Stop.MERGED), terms), decision=tree.decision)
 

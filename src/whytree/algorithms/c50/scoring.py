@@ -60,7 +60,7 @@ def _add_up(
 @subroutine
 def _list_classes(counts: Floats, node: int, present: Integers) -> int:
     """A deep node has few of the classes. Gives their number."""
-    n_present = np.int64(0)
+    n_present = 0
     for label in range(len(present)):
         present[n_present] = label
         n_present += counts[node, label] > 0
@@ -131,7 +131,7 @@ def _best_cut(
         if len(remainders):
             remainders[cell] = remainder
         if remainder < best - slack:
-            best, best_cell, best_below = remainder, np.int64(cell), below
+            best, best_cell, best_below = remainder, int(np.int64(cell)), below
     return best, best_cell, best_below, n_candidates
 
 
@@ -304,7 +304,7 @@ def score_groupings(
             known = _add_up(sums, first, last, present, n_present, sizes, totals)
             saved = before = _information(totals, np.int64(0), present, n_present, known, table)
             spread = all_spread = _phi(weight, table) - _phi(weight - known, table)
-            n_here = n_large = np.int64(0)
+            n_here, n_large = np.int64(0), 0
             for cell in range(first, last):
                 n_here, n_large = n_here + (sizes[cell] > TRACE), n_large + (sizes[cell] >= large)
                 saved -= _information(sums, cell, present, n_present, sizes[cell], table)

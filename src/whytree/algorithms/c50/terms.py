@@ -50,7 +50,7 @@ class Terms:
         return cls(
             schema=schema,
             observed=Observed(root),
-            has_gaps=gaps.any(axis=0),
+            has_gaps=np.asarray(gaps.any(axis=0)),
             kinds=kinds,
             usable=(~barred | barred.all()) & ((kinds == NUMBER) | (schema.n_levels > 1)),
             n_rows=n_rows,

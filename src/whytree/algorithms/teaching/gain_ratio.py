@@ -78,7 +78,7 @@ class ColumnWork:
         about, most = self.frontier.schema.columns[self.column], self.recorder.max_thresholds
         if about.has_levels:
             grid = tables.candidate_grid(
-                {"up to": lambda at: tables.cell(about, cuts[at]), **more}, gains, best, most, "cuts"
+                {"up to": lambda at: tables.cell(about, cuts.item(at)), **more}, gains, best, most, "cuts"
             )
         else:
             grid = tables.threshold_grid(about, cuts, more, gains, best, most, margins)

@@ -31,7 +31,7 @@ def grouping_steps(
     if len(chain) < 2:
         return [], []
 
-    moves = []
+    moves: list[str] = []
     for kept, absorbed in chain[:, [KEPT, ABSORBED]].astype(np.int64).tolist():
         if kept == absorbed:
             moves.append("pool the levels that are alike" if moves else "each level alone")

@@ -48,7 +48,7 @@ def record_rules(
             rows.append([Count(cover), Count(errors), risk, cost, worth, weakest, without, fate])
         headers = ["n", "e", "risk", "cost", "worth", "weakest condition", "risk without", "fate"]
         confidence = fraction(total(Count(cover - errors), 1), total(Count(cover), 2))
-        working = [
+        working: list[Step] = [
             say("From the path: {path}.", path=text(each.path)),
             Grid("", headers, rows),
             Formula("confidence", "", confidence, 1 - risk),

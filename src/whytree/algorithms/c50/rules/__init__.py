@@ -24,7 +24,7 @@ def make_rules(tree: Tree, data: TrainingSet, terms: Terms, run: Run) -> RuleSet
     covered = np.zeros(len(sample.weights), bool)
     for each in chosen:
         covered[each.rows] = True
-    uncovered = np.bincount(sample.labels, sample.weights * ~covered, len(sample.counts))
+    uncovered = np.bincount(sample.labels, sample.weights * ~covered, len(sample.counts)).astype(np.float64)
     merits = (uncovered + 1) / (uncovered.sum() + 2.001) + sample.counts / sample.total
     default = int(merits.argmax())
     if run.recorder and run.recorder.is_listening:

@@ -31,7 +31,7 @@ class Sample:
             data = data.take(np.flatnonzero(data.weights))
         labels, n_classes = data.targets.astype(np.int64), data.target.n_classes
         weights = data.weights / terms.class_factors[labels]  # here costs are in the prices
-        counts = np.bincount(labels, weights, n_classes)
+        counts = np.bincount(labels, weights, n_classes).astype(np.float64)
         prices = 1 - np.eye(n_classes)
         if terms.costs is not None:
             shares = counts / counts.sum()
