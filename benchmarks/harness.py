@@ -1,6 +1,8 @@
 """Timing and weighing whole calls. Each module in suites/ has a `run()` that yields `Result`s or `Absent`s."""
 
 import gc
+import shutil
+import subprocess
 import time
 import tracemalloc
 from dataclasses import dataclass
@@ -59,6 +61,18 @@ def peak_memory(call):
         return tracemalloc.get_traced_memory()[1] / 1e6
     finally:
         tracemalloc.stop()
+
+
+def has_r_package(name):
+    if not shutil.which("Rscript"):
+        return False
+    return subprocess.run(["Rscript", "-e", f"library({name})"], capture_output=True).returncode == 0
+
+
+def time_in_r(script, *arguments):
+    """The seconds that an R script prints."""
+    command = ["Rscript", script, *map(str, arguments)]
+    return float(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
 
 
 def reference():

@@ -10,7 +10,12 @@ from whytree import C50Classifier
 
 OPTIONS = {"c50": {}, "c50-rules": {"ruleset": True}, "c50-boost10": {"trials": 10}}
 # Where boosting parts from the reference, and why. The first trial that differs is held to this.
-BOOSTING_MISSES = {"credit-g": "tied prices", "letter": "tied prices", "mushroom": "empty branch", "soybean": "empty branch",}
+BOOSTING_MISSES = {
+    "credit-g": "tied prices",
+    "letter": "tied prices",
+    "mushroom": "empty branch",
+    "soybean": "empty branch",
+}
 
 
 def assert_same_answers(model, X, expected):

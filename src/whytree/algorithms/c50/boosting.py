@@ -9,12 +9,12 @@ from whytree.algorithms.c50.growing import grow_tree
 from whytree.algorithms.c50.rules import make_rules
 from whytree.algorithms.c50.terms import Terms
 from whytree.algorithms.c50.trees import merge_leaves, prune_tree
+from whytree.algorithms.costs import cost_decision
 from whytree.algorithms.learned import Learned
 from whytree.data.raw import Floats, Integers
 from whytree.data.table import Table
 from whytree.engine.frontier import Run
 from whytree.engine.memory import MemoryFrontier
-from whytree.algorithms.costs import cost_decision
 from whytree.tree.model import Member
 from whytree.tree.prediction import tree_answers, tree_labels
 from whytree.tree.ruleset import UNMATCHED_STRENGTH, RuleSet
@@ -77,7 +77,9 @@ def boost(root: MemoryFrontier, terms: Terms, run: Run, n_trials: int, early_sto
             leaf_rate = LEAF_ROOM * np.count_nonzero(tree.weight[tree.is_leaf]) / terms.n_rows
             terms = replace(terms, regrows=False, leaf_rate=leaf_rate)
             # Reweighting soon cancels what costs did to the weights, so the vote must weigh them again.
-            decision = cost_decision(terms.costs, only_possible=terms.costs is not None, favourite=member.decision.favourite)
+            decision = cost_decision(
+                terms.costs, only_possible=terms.costs is not None, favourite=member.decision.favourite
+            )
 
         labels, confidence = _training_vote(member, data.table, run)
         votes[rows, labels] += confidence

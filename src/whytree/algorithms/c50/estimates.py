@@ -98,10 +98,10 @@ def _divide(
         places[child, _SHARED_END] = places[child, _SHARED_END] if shares[child] > 0 else shared_begin
         for label in range(n_classes):
             counts[child, label] += shares[child] * gaps[label]
-    for index in range(end - begin):
-        cursor = np.uint64(taken[index])
+    for spare in range(end - begin):
+        cursor = np.uint64(taken[spare])
         place = np.uint64(cursors[cursor])
-        rows[place], weights[place] = spare_rows[index], spare_weights[index]
+        rows[place], weights[place] = spare_rows[spare], spare_weights[spare]
         cursors[cursor] += 1
     return missing
 
