@@ -1,7 +1,8 @@
 """Choosing a tree's size by cross-validation (Breiman et al. 1984, section 3.4), for any algorithm."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from numbers import Integral
 from typing import Any, Protocol
 
@@ -22,6 +23,7 @@ from whytree.tree.prediction import descend
 from whytree.tree.tree import Tree
 
 N_FOLDS = 10
+CELLS_AT_ONCE = 10_000_000  # folds are grown together up to this many rows × (columns + classes)
 STANDARD_ERRORS = {"1se": 1.0, "min": 0.0}
 
 
@@ -65,21 +67,23 @@ def cross_prune(
     settings: PruningSettings,
     data: TrainingSet,
     root: MemoryFrontier,
-    grow_on: Callable[[MemoryFrontier, Recorder | None], Tree],
+    grow_on: Callable[[Sequence[MemoryFrontier], Recorder | None], list[Tree]],
     loss: Loss,
     run: Run,
 ) -> Learned:
     """Grow a tree, and prune it as the settings say. Without `prune`, it is left as it was grown.
 
-    `root` holds the rows of `data`, whose weights it may have altered. `grow_on` gets it or a part of it, and returns
-    a tree that is ready to predict, with counts in the weights of `data` (see `Stakes.settle`).
+    `root` holds the rows of `data`, whose weights it may have altered. `grow_on` gets it or some parts of it, and for
+    each returns a tree that is ready to predict, with counts in the weights of `data` (see `Stakes.settle`).
     """
     if settings.prune is None:
-        return Learned((grow_on(root, run.recorder),))
-    subtrees = Subtrees.of(grow_on(root.reweighted(root.data.weights), run.recorder), loss)
-    table = cross_validate_sizes(
-        settings.cv, data, root, subtrees, lambda fold, _: Subtrees.of(grow_on(fold, None), loss), loss, run.seed
-    )
+        return Learned(tuple(grow_on([root], run.recorder)))
+    subtrees = Subtrees.of(grow_on([root.reweighted(root.data.weights)], run.recorder)[0], loss)
+
+    def grow_folds(roots: Sequence[MemoryFrontier], parts: Floats) -> list[Subtrees]:
+        return [Subtrees.of(tree, loss) for tree in grow_on(roots, None)]
+
+    table = cross_validate_sizes(settings.cv, data, root, subtrees, grow_folds, loss, run.seed)
     return choose_size(settings, subtrees, table, loss, run.recorder)
 
 
@@ -110,25 +114,29 @@ def cross_validate_sizes(
     data: TrainingSet,
     root: MemoryFrontier,
     subtrees: Subtrees,
-    grow_fold: Callable[[MemoryFrontier, float], Subtrees],
+    grow_folds: Callable[[Sequence[MemoryFrontier], Floats], list[Subtrees]],
     loss: Loss,
     seed: int | None,
 ) -> tuple[ComplexityRow, ...]:
     """The complexity table with each size's error on held-out rows, if there are rows to hold out.
 
-    `grow_fold` gets a fold's rows, sorted already, and their part of the whole weight, which prices are scaled by.
+    `grow_folds` gets the rows of some folds, sorted already, and each one's part of the whole weight, which prices are
+    scaled by.
     """
     table, cps, whole_weight = subtrees.table(), subtrees.cps, data.weights.sum()
     # A size is best over a range of prices, and is tried at the range's geometric mean.
     prices = np.append(10 * cps[0], np.sqrt(cps[1:]) * np.sqrt(cps[:-1])) * subtrees.scale
     held_out = _HeldOut(data, loss, subtrees.scale / whole_weight, np.zeros((2, len(cps) + 1)))
     times_tested = np.zeros(data.n_rows)
-    for training, test in training_and_test_rows(N_FOLDS if cv is None else cv, data, seed or 0):
-        copies = np.bincount(training, minlength=data.n_rows)
-        part = float(copies @ data.weights / whole_weight)
-        fold = grow_fold(root.reweighted(copies * root.data.weights), part)
-        held_out.add(fold.tree, Subtrees.sizes_below(fold.links.complexity, prices * part), test)
-        np.add.at(times_tested, test, 1)
+    pairs = training_and_test_rows(N_FOLDS if cv is None else cv, data, seed or 0)
+    at_once = max(1, CELLS_AT_ONCE // (data.n_rows * (len(data.schema.columns) + data.target.n_classes)))
+    while some := list(islice(pairs, at_once)):
+        copies = [np.bincount(training, minlength=data.n_rows) for training, _ in some]
+        parts = np.array([(each * data.weights).sum() for each in copies]) / whole_weight
+        folds = grow_folds([root.reweighted(each * root.data.weights) for each in copies], parts)
+        for fold, part, (_, test) in zip(folds, parts, some, strict=True):
+            held_out.add(fold.tree, Subtrees.sizes_below(fold.links.complexity, prices * part), test)
+            np.add.at(times_tested, test, 1)
     if not times_tested.any():
         return table
 

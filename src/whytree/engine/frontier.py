@@ -1,7 +1,7 @@
 """What the growing loop and the algorithms ask of the data, wherever it is held."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -59,6 +59,10 @@ class Totals:
         sums = np.empty((len(weight), 3))
         sums[:, 0], sums[:, 1], sums[:, 2] = weight, residue, squares
         return cls(n_rows, weight, sums, mean, pure)
+
+    @classmethod
+    def join(cls, parts: Sequence["Totals"]) -> "Totals":
+        return cls(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls)))
 
     def take(self, nodes: Any) -> "Totals":
         return Totals(self.n_rows[nodes], self.weight[nodes], self.sums[nodes], self.mean[nodes], self.pure[nodes])

@@ -38,13 +38,37 @@ class Learner(Protocol):
 
 def grow(frontier: Frontier, learner: Learner, max_depth: int | None = None, recorder: Recorder | None = None) -> Tree:
     """Grow a tree from a root, which is used up."""
-    n_classes, whole_weight, listener = frontier.target.n_classes, frontier.totals.weight[0], current_listener()
     nursery = _Nursery(frontier.totals, _stops(frontier.totals, frontier.depth, learner, max_depth))
     if recorder and isinstance(frontier, MemoryFrontier) and recorder.watches(0, 0):
         recorder.note_rows(0, frontier.rows, frontier.weights)
 
-    n_open = int(nursery.stops[0][0] == 0)
-    while n_open:
+    if nursery.stops[0][0] == 0:
+        _grow_levels(nursery, frontier, learner, max_depth, recorder)
+    (tree,) = nursery.trees(frontier.target.n_classes, learner)
+    if recorder:
+        recorder.note_grown(tree)
+    return tree
+
+
+def grow_together(roots: Sequence[MemoryFrontier], learner: Learner, max_depth: int | None = None) -> list[Tree]:
+    """A tree from each root, by a learner that treats every node alike.
+
+    A level costs a millisecond or two however few its rows are, and trees that share their levels share that cost.
+    """
+    if len(roots) == 1:
+        return [grow(roots[0], learner, max_depth)]
+    totals = Totals.join([root.totals for root in roots])
+    nursery = _Nursery(totals, _stops(totals, roots[0].depth, learner, max_depth))
+    if len(ids := np.flatnonzero(nursery.stops[0] == 0)):
+        _grow_levels(nursery, MemoryFrontier.side_by_side([roots[at] for at in ids], ids), learner, max_depth, None)
+    return nursery.trees(roots[0].target.n_classes, learner)
+
+
+def _grow_levels(
+    nursery: "_Nursery", frontier: Frontier, learner: Learner, max_depth: int | None, recorder: Recorder | None
+) -> None:
+    n_classes, whole_weight, listener = frontier.target.n_classes, frontier.totals.weight.sum(), current_listener()
+    while True:
         choice = Choice.join([learner.choose(batch) for batch in frontier.batches()])
         first_id, n_children = nursery.n_nodes, int(choice.routes.n_branches.sum())
         _check_size(first_id + n_children, n_classes)
@@ -58,13 +82,9 @@ def grow(frontier: Frontier, learner: Learner, max_depth: int | None = None, rec
         if listener:
             unsettled = division.totals.weight[is_open].sum() / whole_weight
             listener(Progress(frontier.depth + 1, nursery.n_nodes, float(1 - unsettled)))
-        if n_open := len(opened):
-            frontier = division.keep(is_open, first_id + opened)
-
-    tree = nursery.tree(n_classes, learner)
-    if recorder:
-        recorder.note_grown(tree)
-    return tree
+        if not len(opened):
+            return
+        frontier = division.keep(is_open, first_id + opened)
 
 
 def _stops(totals: Totals, depth: int, learner: Learner, max_depth: int | None) -> Integers:
@@ -93,11 +113,11 @@ def _record(
 
 
 class _Nursery:
-    """Collects the levels as they are grown, and joins them into a tree."""
+    """Collects the levels as they are grown, and joins them into a tree for each root."""
 
-    def __init__(self, root: Totals, stop: Integers) -> None:
-        self.n_nodes = 1
-        self.totals, self.stops, self.shares = [root], [stop], [np.zeros(1)]
+    def __init__(self, roots: Totals, stop: Integers) -> None:
+        self.n_nodes = len(roots)
+        self.totals, self.stops, self.shares = [roots], [stop], [np.zeros(len(roots))]
         self.searched: list[tuple[Integers, Choice, Floats]] = []
 
     def add(self, ids: Integers, choice: Choice, division: Division, new_stops: Integers) -> None:
@@ -109,7 +129,23 @@ class _Nursery:
         self.shares.append(division.shares)
         self.n_nodes += len(new_stops)
 
-    def tree(self, n_classes: int, learner: Learner) -> Tree:
+    def trees(self, n_classes: int, learner: Learner) -> list[Tree]:
+        everything, n_roots = self._all_nodes(n_classes, learner), len(self.totals[0])
+        trees = [everything]
+        if n_roots > 1:
+            owners = np.zeros(self.n_nodes, np.int64)
+            owners[:n_roots], end = np.arange(n_roots), n_roots
+            for (ids, choice, _), level in zip(self.searched, self.totals[1:], strict=True):
+                owners[end : end + len(level)] = owners[ids].repeat(choice.routes.n_branches)
+                end += len(level)
+            trees = [everything.take(owners == root) for root in range(n_roots)]
+        for tree in trees:
+            (empty,) = (tree.n_rows == 0).nonzero()
+            if len(empty):
+                tree.answer[empty] = tree.answer[tree.parent[empty]]
+        return trees
+
+    def _all_nodes(self, n_classes: int, learner: Learner) -> Tree:
         n_nodes = self.n_nodes
         n_rows, weight, sums, mean = (
             np.concatenate([getattr(level, name) for level in self.totals])
@@ -127,7 +163,7 @@ class _Nursery:
         # Poisson deviance and absolute error need the rows, so their algorithm fills those in.
         criterion = CRITERIA[learner.impurity_name]
         from_sums = criterion not in (scoring.POISSON, scoring.ABSOLUTE_ERROR)
-        tree = Tree(
+        return Tree(
             routes=routes,
             n_rows=n_rows,
             weight=weight,
@@ -147,7 +183,3 @@ class _Nursery:
             impurity_name=learner.impurity_name,
             score_name=learner.score_name,
         )
-        (empty,) = (n_rows == 0).nonzero()
-        if len(empty):
-            answer[empty] = answer[tree.parent[empty]]
-        return tree

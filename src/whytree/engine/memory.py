@@ -1,6 +1,6 @@
 """Training data that is held in memory, and its frontier of sorted columns."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -98,6 +98,21 @@ class MemoryFrontier(Rows):
         totals = _count_children(data.target, starts, *all_in_one, targets, weights, _UNKNOWN)
         return cls(starts, rows, targets, weights, facts, data, columns, totals, np.zeros(1, np.int64), depth)
 
+    @staticmethod
+    def side_by_side(roots: Sequence["MemoryFrontier"], ids: Integers) -> "MemoryFrontier":
+        """One frontier of several roots that were `reweighted` from the same one."""
+        starts = np.cumsum([0, *(len(root.rows) for root in roots)])
+        rows, targets, weights = (
+            np.concatenate([getattr(root, name) for root in roots]) for name in ("rows", "targets", "weights")
+        )
+        entries = np.hstack([root.columns.entries + start for root, start in zip(roots, starts, strict=False)])
+        whole_totals = [root.facts.whole_total for root in roots]
+        facts = WeightFacts(all(root.facts.all_ones for root in roots), max(whole_totals) * all(whole_totals))
+        columns, totals = replace(roots[0].columns, entries=entries), Totals.join([root.totals for root in roots])
+        return MemoryFrontier(
+            starts, rows, targets, weights, facts, roots[0].data, columns, totals, ids, roots[0].depth
+        )
+
     @property
     def entries(self) -> Integers:
         """Every column's sorted entries, for a method that asked its root to `sort_all`."""
@@ -178,23 +193,23 @@ def _count_children(
 class MemoryDivision:
     def __init__(self, parents: MemoryFrontier, choice: Choice) -> None:
         self._parents, self._n_branches = parents, choice.routes.n_branches
-        self._taken, self.missing_weight = parents.place(choice)
+        self.taken, self.missing_weight = parents.place(choice)
         self._first_child = np.zeros(len(parents.ids) + 1, np.int64)
         np.add.accumulate(self._n_branches, out=self._first_child[1:])
         self.shares = np.zeros(self._first_child[-1])
         self._n_shared = 0
-        grouped = parents.starts, self._first_child, self._taken
+        grouped = parents.starts, self._first_child, self.taken
         if np.count_nonzero(choice.routes.missing == SHARE):
             partition.find_shares(*grouped, parents.weights, choice.min_share, self.shares)
             self.shares = self.shares if choice.shares is None else choice.shares
-            self._n_shared = int(np.count_nonzero(self._taken == SHARE))
+            self._n_shared = int(np.count_nonzero(self.taken == SHARE))
         figures = parents.targets, parents.weights, parents.totals.sums if parents.facts.all_ones else _UNKNOWN
         self.totals = _count_children(parents.target, *grouped, self.shares, *figures)
 
     def rows_of(self, child: int) -> tuple[Positions, Floats]:
         node = int(np.searchsorted(self._first_child, child, side="right")) - 1
         positions = self._parents.positions(node)
-        taken = self._taken[positions]
+        taken = self.taken[positions]
         parts = np.where(taken == SHARE, self.shares[child], taken == child - self._first_child[node])
         return self._parents.rows[positions][parts > 0], (self._parents.weights[positions] * parts)[parts > 0]
 
@@ -215,7 +230,7 @@ class MemoryDivision:
         weights = np.empty(0 if facts.all_ones else n_rows)
         copies = np.empty(n_rows + self._n_shared if self._n_shared else 0, np.int32)
         partition.move_rows(
-            parents.starts, self._first_child, self._taken, self.shares, np.where(open_children, ends[:-1], -1),
+            parents.starts, self._first_child, self.taken, self.shares, np.where(open_children, ends[:-1], -1),
             parents.rows, parents.targets, parents.weights, rows, targets, weights, moves, copies,
         )  # fmt: skip
         if facts.all_ones:

@@ -24,13 +24,16 @@ def search_cuts(frontier: MemoryFrontier, columns: Integers, terms: Terms) -> li
     if terms.criterion == "absolute_error":
         return frontier.search(columns, lambda tally: best_cuts(tally, terms, median_cut_gains(frontier, tally, terms)))
     n_classes, scannable = frontier.target.n_classes, terms.criterion in ("gini", "entropy", "squared_error")
-    with_entries, counted = columns, columns[:0]
-    if frontier.columns.few is not None:
+    with_entries, counted, gaps_matter = columns, columns[:0], False
+    if (few := frontier.columns.few) is not None:
         with_entries, counted = (columns[(frontier.columns.runs[columns] < 0) == is_few] for is_few in (False, True))
+        if terms.ignore_missing:  # the scan of counts always finds a side for them
+            slots = few.slots[counted]
+            gaps_matter = bool(np.isnan(few.values[slots, few.n_values[slots] - 1]).any())
     searches: list[Search] = []
     for some, scan_them, can_scan in (
         (with_entries, _scan_entries, scannable and (n_classes <= 2 or frontier.facts.whole_total)),
-        (counted, _scan_counts, scannable and not terms.ignore_missing),
+        (counted, _scan_counts, scannable and not gaps_matter),
     ):
         if len(some) and can_scan:
             searches.append(scan_them(frontier, some, terms))

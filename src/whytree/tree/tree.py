@@ -142,9 +142,14 @@ class Tree:
         for level in self.levels[1:]:
             parents = self.parent[level]
             kept[level] = kept[parents] & ~new_leaves[parents]
-        arrays: dict[str, Any] = {name: getattr(self, name)[kept] for name in _ARRAYS}
-        arrays["stop"][new_leaves[kept]] = reason
-        return replace(self, routes=self.routes.with_leaves(new_leaves).take(kept), **arrays)
+        stop = np.where(new_leaves, reason.value, self.stop)
+        return replace(self, routes=self.routes.with_leaves(new_leaves), stop=stop).take(kept)
+
+    def take(self, kept: NDArray[np.bool_]) -> "Tree":
+        """Only these nodes, which must make a whole tree."""
+        nodes = np.flatnonzero(kept)
+        arrays: dict[str, Any] = {name: getattr(self, name)[nodes] for name in _ARRAYS}
+        return replace(self, routes=self.routes.take(nodes), **arrays)
 
     def importances(self, n_columns: int) -> Floats:
         """The gain that each column earned, as a main split and, discounted, as a surrogate."""

@@ -36,14 +36,14 @@ def learn(settings: CARTSettings, data: Source, run: Run) -> Learned:
 
     if cross_validates:
         assert isinstance(root, MemoryFrontier)
-        subtrees = grower.subtrees(root.reweighted(root.data.weights), recorder=run.recorder)
+        subtrees = grower.subtrees(root.reweighted(root.data.weights), run.recorder)
         rows = in_memory(data, "Cross-validation")
-        table = cross_validate_sizes(settings.cv, rows, root, subtrees, grower.subtrees, grower.loss, run.seed)
+        table = cross_validate_sizes(settings.cv, rows, root, subtrees, grower.folds, grower.loss, run.seed)
     elif settings.cp is not None:
-        subtrees = grower.subtrees(root, recorder=run.recorder)
+        subtrees = grower.subtrees(root, run.recorder)
         table = subtrees.table()
     else:
-        return Learned((grower.tree(root, recorder=run.recorder),), notes=notes)
+        return Learned((grower.tree(root, run.recorder),), notes=notes)
     pruned = choose_size(settings, subtrees, table, grower.loss, run.recorder)
     return Learned(pruned.members, notes=notes + pruned.notes, complexity_table=table)
 
@@ -85,8 +85,6 @@ def _root(settings: CARTSettings, data: Source, run: Run) -> Frontier:
             raise DataError("Some value(s) of y are negative, which is not allowed for Poisson regression.")
         if rows.weights.any() and not rows.targets @ rows.weights > 0:
             raise DataError("Sum of y is not positive, which is necessary for Poisson regression.")
-    if settings.max_surrogates is not None:
-        return in_memory(data, "max_surrogates").root(run, sort_all=True)
     return data.root(run)
 
 

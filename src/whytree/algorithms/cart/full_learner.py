@@ -7,7 +7,7 @@ import numpy as np
 
 from whytree.algorithms.cart import rpart
 from whytree.algorithms.cart.learner import CART
-from whytree.algorithms.cart.surrogates import Sides, find_surrogates, turned_round, weigh_sides, with_missing
+from whytree.algorithms.cart.surrogates import Sides, find_surrogates, turned_round, with_missing
 from whytree.algorithms.teaching.surrogates import surrogate_steps
 from whytree.data.raw import Flags, Floats, Integers
 from whytree.engine.frontier import Choice, Totals
@@ -40,20 +40,20 @@ class FullCART:
         routes, winners = choice.routes, np.where(choice.stop, -1, choice.columns[:, 0])
         if choice.stop.all():
             return choice
-        taken, _ = frontier.place(choice)
-        flipped = np.zeros(len(winners), bool)
+        division, is_split, flipped = frontier.divide(choice), winners >= 0, np.zeros(len(winners), bool)
+        children = division.totals
         if self.as_rpart:
             for search in self.cart.working.searches:
                 if isinstance(search, BestCuts):
                     nodes, places = np.nonzero(winners[:, None] == search.columns)
                     rpart.restate_cuts(routes, nodes, search, places, nodes)
-            flipped = rpart.left_is_higher(frontier, taken)
+            flipped[is_split] = rpart.left_is_higher(children, frontier.target.n_classes)
             routes = turned_round(routes, flipped)
         if self.max_surrogates is not None:
-            weights = frontier.weights
-            if self.class_factors is not None:
-                weights = weights / self.class_factors[frontier.targets.astype(np.intp)]
-            self.sides = weigh_sides(frontier, taken, flipped, weights)
+            factors, weight = self.class_factors, np.zeros((len(winners), 2))
+            weight[is_split] = (children.weight if factors is None else children.sums @ (1 / factors)).reshape(-1, 2)
+            weight[flipped] = weight[flipped, ::-1]
+            self.sides = Sides(division.taken, flipped, weight, factors)
             routes = with_missing(routes, self.sides.majority(on_tie=STAY if self.as_rpart else 1))
             routes = self._with_surrogates(frontier, routes, self.sides)
         return replace(choice, routes=routes)
@@ -67,10 +67,10 @@ class FullCART:
         if not self.max_surrogates or not wanted.any():
             return routes
         # rpart passes over a surrogate on levels unless two rows disagree with it, so even a perfect one.
-        found = find_surrogates(frontier, sides, np.where(wanted, columns, -1), self.max_surrogates, 2 * self.as_rpart)
+        nodes, fewest = np.flatnonzero(wanted), 2 * self.as_rpart
+        found = find_surrogates(frontier, sides, nodes, columns, self.max_surrogates, fewest)
         if self.as_rpart:
-            stand_ins = found.routes.splits[found.routes.nodes[:, FIRST_SPLIT], COLUMN]
-            rpart.restate_cuts(found.routes, np.arange(len(stand_ins)), found.cuts, stand_ins, found.nodes)
+            rpart.restate_cuts(found.routes, np.arange(len(found.nodes)), found.cuts, *found.places)
         return found.behind(routes)
 
     def describe(self, frontier: MemoryFrontier, choice: Choice, node: int) -> Sequence[Step]:

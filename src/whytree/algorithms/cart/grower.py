@@ -1,7 +1,9 @@
 """Growing one CART tree and finishing it: the model's own, or that of a fold."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from numbers import Integral
 
 import numpy as np
 
@@ -17,7 +19,7 @@ from whytree.algorithms.teaching.pruning import record_risk_bound
 from whytree.algorithms.weakest_links import weakest_links
 from whytree.data.raw import Flags, Floats
 from whytree.engine.frontier import Frontier, Source, Totals
-from whytree.engine.grow import Learner, grow
+from whytree.engine.grow import Learner, grow, grow_together
 from whytree.engine.memory import MemoryFrontier, TrainingSet, in_memory
 from whytree.engine.recorder import Recorder
 from whytree.tree.nodes import Stop
@@ -25,7 +27,7 @@ from whytree.tree.tree import Tree
 
 
 class Grower:
-    """Its methods take a root, which they use up, and for a fold its `part` of the whole weight."""
+    """Its methods use up the roots that they are given."""
 
     def __init__(
         self, settings: CARTSettings, data: Source, stakes: Stakes | None, whole: Totals, seed: int | None
@@ -45,32 +47,54 @@ class Grower:
             return self.loss.least_risk(totals.sums / self.loss.altered_factors)
         return totals.sums[:, 2]
 
-    def _alpha(self, part: float | None) -> float:
+    @cached_property
+    def _alpha(self) -> float:
         """What `cp` comes to as the price of a leaf."""
-        return (self.settings.cp or 0.0) * float(self._risk_of(self.whole)[0]) * (part or 1.0)
+        return (self.settings.cp or 0.0) * float(self._risk_of(self.whole)[0])
 
     @cached_property
     def _gappy(self) -> Flags:
         return np.asarray(np.isnan(in_memory(self.data, "Cross-validation").table.values).any(axis=0))
 
-    def subtrees(self, root: Frontier, part: float | None = None, recorder: Recorder | None = None) -> Subtrees:
-        tree, floor = self.tree(root, part, recorder), self.settings.cp or 0.0
+    def tree(self, root: Frontier, recorder: Recorder | None = None) -> Tree:
+        cart, learner = self._learner(root, None, recorder)
+        return self._finish(grow(root, learner, self.settings.max_depth, recorder), root, cart, False, recorder)
+
+    def subtrees(self, root: Frontier, recorder: Recorder | None = None) -> Subtrees:
+        return self._sequence(self.tree(root, recorder), 1.0)
+
+    def folds(self, roots: Sequence[MemoryFrontier], parts: Floats) -> list[Subtrees]:
+        """`parts` has each fold's part of the whole weight."""
+        if len(roots) > 1 and not _treats_folds_alike(self.settings):
+            return [self.folds([root], parts[at : at + 1])[0] for at, root in enumerate(roots)]
+        cart, learner = self._learner(roots[0], parts, None)
+        trees = grow_together(roots, learner, self.settings.max_depth)
+        return [
+            self._sequence(self._finish(tree, root, cart, True, None), part)
+            for tree, root, part in zip(trees, roots, parts.tolist(), strict=True)
+        ]
+
+    def _sequence(self, tree: Tree, part: float) -> Subtrees:
+        floor = self.settings.cp or 0.0
         if not self.as_rpart:
             return Subtrees.of(tree, self.loss, floor)
         risk = self.loss.risk(tree)
-        return Subtrees(tree, risk, rpart.rpart_links(tree, risk, self._alpha(part)), floor)
+        return Subtrees(tree, risk, rpart.rpart_links(tree, risk, self._alpha * part), floor)
 
-    def tree(self, root: Frontier, part: float | None = None, recorder: Recorder | None = None) -> Tree:
-        settings, is_fold = self.settings, part is not None
-        bound = RiskBound(self._alpha(part), self._risk_of) if settings.cp and not self.needs_rows else None
-        n_rows = int(root.totals.n_rows[0]) if is_fold else self.data.n_rows
+    def _learner(self, root: Frontier, parts: Floats | None, recorder: Recorder | None) -> tuple[CART, Learner]:
+        """For some folds, or without `parts` for the model's own tree."""
+        settings, bound = self.settings, None
+        if settings.cp and not self.needs_rows:
+            bound = RiskBound(self._alpha * (np.ones(1) if parts is None else parts), self._risk_of)
+        n_rows = self.data.n_rows if parts is None else int(root.totals.n_rows[0])
         cart = CART(settings, root, n_rows, self.seed, bound, recorder)
-        learner: Learner = cart
-        if self.as_rpart or settings.max_surrogates is not None:
-            factors = self.stakes.altered_factors if self.stakes else None
-            learner = FullCART(cart, settings.max_surrogates, self.as_rpart, factors, self._gappy if is_fold else None)
+        if not self.as_rpart and settings.max_surrogates is None:
+            return cart, cart
+        factors, gappy = self.stakes.altered_factors if self.stakes else None, None if parts is None else self._gappy
+        return cart, FullCART(cart, settings.max_surrogates, self.as_rpart, factors, gappy)
 
-        tree = grow(root, learner, settings.max_depth, recorder)
+    def _finish(self, tree: Tree, root: Frontier, cart: CART, is_fold: bool, recorder: Recorder | None) -> Tree:
+        settings = self.settings
         if settings.max_surrogates is None:
             tree = send_missing_with_the_majority(tree)
         elif self.as_rpart:
@@ -79,8 +103,8 @@ class Grower:
             tree = (with_poisson_deviance if settings.criterion == "poisson" else with_medians)(tree, _rows_of(root))
         if recorder:
             recorder.note_grown(tree)
-            if bound:
-                record_risk_bound(recorder, tree, bound.given_up, bound.alpha)
+            if cart.bound:
+                record_risk_bound(recorder, tree, cart.bound.given_up, self._alpha)
         tree = self._within_limits(tree, cart, recorder)
         return self.stakes.settle(tree, grown_on_altered=True) if self.stakes else tree
 
@@ -103,6 +127,14 @@ class Grower:
             # With a hair to spare, so that a price from the pruning path cuts its link in any program's rounding.
             tree = replace(tree, complexity=links.complexity).cut(links.complexity <= ccp_alpha * (1 + 1e-12))
         return tree
+
+
+def _treats_folds_alike(settings: CARTSettings) -> bool:
+    """Whether no limit depends on a fold's size, and nothing is drawn or counted tree by tree."""
+    by_size = settings.min_weight_fraction_leaf or settings.min_impurity_decrease
+    by_tree = settings.max_features is not None or settings.max_leaf_nodes
+    whole_limits = isinstance(settings.min_samples_leaf, Integral) and isinstance(settings.min_samples_split, Integral)
+    return whole_limits and not (by_size or by_tree)
 
 
 def impurity_risk(tree: Tree) -> Floats:

@@ -13,16 +13,18 @@ class RiskBound:
     """Branch and bound, where each split costs `alpha`. At best, an open node would lose all its risk by one split.
     If a subtree would not pay for its splits even then, nothing in it is worth searching."""
 
-    def __init__(self, alpha: float, risk_of: Callable[[Totals], Floats]) -> None:
-        self.alpha, self.risk_of = alpha, risk_of
-        self.risk, self.parent = np.empty(0), np.full(1, -1)  # of every node so far
+    def __init__(self, alpha: Floats, risk_of: Callable[[Totals], Floats]) -> None:
+        """There is an `alpha` for each root."""
+        self.risk_of = risk_of
+        self.alpha, self.risk, self.parent = alpha, np.empty(0), np.full(len(alpha), -1)  # of every node so far
         self.given_up = np.empty(0, bool)
 
     def note_splits(self, ids: Integers) -> None:
         self.parent = np.concatenate([self.parent, ids.repeat(2)])
+        self.alpha = np.concatenate([self.alpha, self.alpha[ids].repeat(2)])
 
     def hopeless(self, totals: Totals, is_open: Flags) -> Flags:
-        """Of the root, or of the children of the splits noted since the last call."""
+        """Of the roots, or of the children of the splits noted since the last call."""
         self.risk = np.concatenate([self.risk, self.risk_of(totals)])
         doomed = np.empty(len(self.risk), bool)
         _find_doomed(self.parent, self.risk, is_open, self.alpha, np.zeros(len(self.risk)), doomed)
@@ -32,7 +34,7 @@ class RiskBound:
 
 
 @kernel
-def _find_doomed(parent: Integers, risk: Floats, is_open: Flags, alpha: float, below: Floats, doomed: Flags) -> None:
+def _find_doomed(parent: Integers, risk: Floats, is_open: Flags, alpha: Floats, below: Floats, doomed: Flags) -> None:
     """`is_open` is for the last nodes. `below` gets the least that the children of each node can cost."""
     first_new, next_child = len(risk) - len(is_open), len(risk) - 1
     for node in range(len(risk) - 1, -1, -1):
@@ -41,8 +43,8 @@ def _find_doomed(parent: Integers, risk: Floats, is_open: Flags, alpha: float, b
         else:
             may_split = parent[next_child] == node
             next_child -= 2 * may_split
-        doomed[node] = not may_split or alpha + below[node] >= risk[node]
-        if node:
-            below[parent[node]] += risk[node] if doomed[node] else alpha + below[node]
-    for node in range(1, len(risk)):
-        doomed[node] |= doomed[parent[node]]
+        doomed[node] = not may_split or alpha[node] + below[node] >= risk[node]
+        if parent[node] >= 0:
+            below[parent[node]] += risk[node] if doomed[node] else alpha[node] + below[node]
+    for node in range(len(risk)):
+        doomed[node] |= parent[node] >= 0 and doomed[parent[node]]

@@ -7,10 +7,10 @@ import numpy as np
 from whytree.algorithms.cart.surrogates import with_missing
 from whytree.algorithms.complexity import ROUNDING
 from whytree.algorithms.weakest_links import Links
-from whytree.data.raw import Flags, Floats, Integers, Positions
-from whytree.engine.memory import MemoryFrontier, TrainingSet
+from whytree.data.raw import Flags, Floats, Integers
+from whytree.engine.frontier import Totals
+from whytree.engine.memory import TrainingSet
 from whytree.engine.search import BestCuts
-from whytree.kernels import kernel
 from whytree.tree.nodes import STAY
 from whytree.tree.routes import MARGIN, Routes
 from whytree.tree.routing import CUTS, FIRST_KEY, FIRST_SPLIT, KIND, STRICT_CUTS
@@ -46,23 +46,12 @@ def restate_cuts(routes: Routes, which: Integers, cuts: BestCuts, places: Intege
     routes.splits[split, KIND], routes.keys[key] = STRICT_CUTS, middle
 
 
-def left_is_higher(frontier: MemoryFrontier, taken: Positions) -> Flags:
-    """The nodes to turn round, so that the side of lower mean target, or class number, comes first."""
-    sums = np.zeros((len(frontier.ids), 2, 2))
-    _sum_sides(frontier.starts, taken, frontier.targets, frontier.weights, frontier.totals.mean, sums)
-    return (sums[:, 0, 0] > 0) & (sums[:, 0, 1] * sums[:, 1, 0] >= sums[:, 1, 1] * sums[:, 0, 0])
-
-
-@kernel
-def _sum_sides(
-    starts: Integers, taken: Positions, targets: Floats, weights: Floats, mean: Floats, sums: Floats
-) -> None:
-    for node in range(len(sums)):
-        for position in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
-            if taken[position] >= 0:
-                side = np.uint64(taken[position])
-                sums[node, side, 0] += weights[position]
-                sums[node, side, 1] += weights[position] * (targets[position] - mean[node])
+def left_is_higher(children: Totals, n_classes: int) -> Flags:
+    """For each pair of children, whether to exchange them so that the lower mean target, or class number, is first."""
+    if not n_classes:
+        return children.mean[::2] >= children.mean[1::2]
+    total, weight = (children.sums * np.arange(n_classes)).sum(axis=1), children.weight
+    return total[::2] * weight[1::2] >= total[1::2] * weight[::2]
 
 
 def send_the_rest_to_the_larger_child(tree: Tree) -> Tree:

@@ -2,42 +2,68 @@
 columns that best imitate it. They are found and ranked as in rpart."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from whytree.data.raw import Flags, Floats, Integers, Positions
-from whytree.engine.frontier import TIE_TOLERANCE
+from whytree.engine.columns import WeightFacts
+from whytree.engine.counting import Kinds
+from whytree.engine.frontier import TIE_TOLERANCE, Totals
 from whytree.engine.memory import MemoryFrontier
 from whytree.engine.search import BestCuts
-from whytree.engine.sorting import MISSING_RANK, POSITION_BITS
-from whytree.engine.tally import runs
-from whytree.kernels import kernel
+from whytree.engine.tally import Tally, runs
+from whytree.kernels import kernel, subroutine
 from whytree.tree.nodes import STAY
 from whytree.tree.routes import ADJUSTED, AGREEMENT, Routes
 from whytree.tree.routing import FIRST_KEY, FIRST_SPLIT, LAST_KEY, LAST_SPLIT, MISSING
 
-_FIRST_MISSING = MISSING_RANK << 32
+LEFT, RIGHT, NEITHER = range(3)
 
 
 @dataclass(frozen=True, eq=False)
 class Sides:
-    """How the main splits divide the rows that they can place."""
+    """How the main splits divide the rows."""
 
-    pulls: Floats  # for each position: its weight if it goes left, negated if right, or 0 if unplaced
-    weight: Floats  # nodes × 2
-    n_rows: Integers  # for each node
+    taken: Positions  # each position's branch, before any node was turned round
+    flipped: Flags  # the nodes that were
+    weight: Floats  # nodes × 2, after it
+    class_factors: Floats | None  # that altered the rows' weights; surrogates are judged without them
 
     def majority(self, on_tie: int) -> Integers:
-        lead = self.weight[:, 1] - self.weight[:, 0]
+        lead = self.weight[:, RIGHT] - self.weight[:, LEFT]
         return np.where(np.abs(lead) <= TIE_TOLERANCE * self.weight.sum(axis=1), on_tie, lead > 0)
 
 
-def weigh_sides(frontier: MemoryFrontier, taken: Positions, flipped: Flags, weights: Floats) -> Sides:
-    """`taken` is each position's branch before the nodes marked in `flipped` were turned round."""
-    n_nodes = len(frontier.ids)
-    sides = Sides(np.zeros(len(taken)), np.zeros((n_nodes, 2)), np.zeros(n_nodes, np.int64))
-    _weigh(frontier.starts, taken, flipped, weights, sides.pulls, sides.weight, sides.n_rows)
-    return sides
+class _BySide(MemoryFrontier):
+    """Some nodes of a frontier, whose tallies count the sides as if they were classes."""
+
+    @classmethod
+    def of(cls, frontier: MemoryFrontier, nodes: Integers, sides: Sides) -> "_BySide":
+        positions, starts = runs(frontier.starts[nodes], frontier.starts[nodes + 1])
+        entries = frontier.columns.entries.take(positions, axis=1)
+        entries -= np.repeat(frontier.starts[nodes] - starts[:-1], np.diff(starts))
+        facts = WeightFacts(all_ones=frontier.facts.all_ones and sides.class_factors is None)
+        weights = frontier.weights[: len(positions)] if facts.all_ones else frontier.weights.take(positions)
+        if sides.class_factors is not None:
+            weights = weights / sides.class_factors[frontier.targets.take(positions).astype(np.intp)]
+        taken = sides.taken.take(positions)
+        side = np.where(taken < 0, NEITHER, taken ^ np.repeat(sides.flipped[nodes], np.diff(starts)))
+        rows = starts, frontier.rows.take(positions), side.astype(np.float64), weights, facts
+        totals = Totals.of_counts(np.diff(starts), np.zeros((len(nodes), 3)))
+        return cls(*rows, frontier.data, replace(frontier.columns, entries=entries), totals, nodes, frontier.depth)
+
+    @cached_property
+    def unweighted(self) -> "_BySide":
+        return replace(self, weights=np.ones(len(self.rows)), facts=WeightFacts(all_ones=True))
+
+    @cached_property
+    def kinds(self) -> tuple[Kinds, Kinds, Integers]:
+        side = self.targets.astype(np.uint16)
+        return side, side, np.full(len(self.ids), 3)  # a node that has room for every class needs no labels
+
+    def centres(self, centred: bool = True) -> Floats:
+        return np.empty(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +72,8 @@ class Surrogates:
 
     nodes: Integers
     routes: Routes  # one for each
-    cuts: BestCuts  # the neighbours of those on numbers, at (column, node)
+    cuts: BestCuts  # the neighbours of those on numbers
+    places: tuple[Integers, Integers]  # of each in `cuts`
 
     def behind(self, main: Routes) -> Routes:
         """The main splits, each followed by its surrogates."""
@@ -63,48 +90,52 @@ class Surrogates:
 
 
 def find_surrogates(
-    frontier: MemoryFrontier, sides: Sides, main_columns: Integers, most: int, fewest: int
+    frontier: MemoryFrontier, sides: Sides, wanted: Integers, main_columns: Integers, most: int, fewest: int
 ) -> Surrogates:
-    """For the nodes whose main column is not -1. One on levels must send `fewest` rows the other way than the main."""
-    schema, values = frontier.schema, frontier.data.table.values
-    n_columns, n_nodes = len(schema.columns), len(main_columns)
-    n_levels = np.zeros(n_columns, np.int64)
-    nominal = schema.of_kind("category")
-    n_levels[nominal] = schema.n_levels[nominal]
-    room = (np.minimum(n_levels[:, None], np.diff(frontier.starts)) * (main_columns >= 0)).ravel()
-    first_cell = (np.cumsum(room) - room).reshape(n_columns, n_nodes)
-    agreed, found = np.zeros((n_columns, n_nodes)), np.zeros((2, n_columns, n_nodes), np.int64)
-    cells = np.empty((room.sum(), 2), np.int64)
-    rows = frontier.entries, frontier.starts, sides.pulls, sides.weight, sides.n_rows
-    frontier.over_columns(
-        n_columns,
-        lambda *some: _imitate(*some, *rows, main_columns, n_levels, fewest, first_cell, agreed, found, cells),
-    )
+    """For the `wanted` nodes. One on levels must send `fewest` rows the other way than the main split does."""
+    by_side, schema = _BySide.of(frontier, wanted, sides), frontier.schema
+    is_nominal = np.array([column.kind == "category" for column in schema.columns])
+    agreed, below, above = np.zeros((3, len(is_nominal), len(wanted)))
+    flipped, placed = np.zeros(agreed.shape, bool), sides.weight[wanted].sum(axis=1)
 
-    placed, majority = np.maximum(sides.weight.sum(axis=1), 1e-300), sides.weight.max(axis=1)
+    def problem(tally: Tally) -> tuple:
+        n_rows = tally.sums if by_side.facts.all_ones else by_side.unweighted.tally(tally.columns).sums
+        return tally.columns, tally.starts, tally.values, tally.sums, n_rows, TIE_TOLERANCE * placed
+
+    def cut(tally: Tally) -> None:
+        _imitate_by_cuts(*problem(tally), agreed, below, above, flipped)
+
+    def divide_levels(tally: Tally) -> tuple[Tally, Integers]:
+        branches = np.full(len(tally.values), -1)
+        _imitate_by_levels(*problem(tally), fewest, agreed, branches)
+        return tally.only(branches >= 0), branches[branches >= 0]
+
+    is_sorted = frontier.columns.runs >= 0
+    for these in is_sorted, ~is_sorted:  # a tally of both kinds would be copied together from two
+        by_side.search(np.flatnonzero(these & ~is_nominal), cut)
+    divisions = by_side.search(np.flatnonzero(is_nominal), divide_levels)
+    agreed[main_columns[wanted], np.arange(len(wanted))] = 0
+
+    majority = sides.weight[wanted].max(axis=1)
     agreement, adjusted = agreed / placed, (agreed - majority) / np.maximum(placed - majority, 1e-300)
     merit = np.where(agreed - majority > TIE_TOLERANCE * placed, agreement.round(11), 0).T
     ranked = np.argsort(-merit, axis=1, kind="stable")[:, :most]
     nodes, ranks = np.nonzero(np.take_along_axis(merit, ranked, axis=1))
     columns = ranked[nodes, ranks]
 
-    def neighbours(chosen: Integers, at: Integers) -> tuple[Floats, Floats]:
-        below = found[0, chosen, at]
-        pair = values[frontier.rows[frontier.entries[chosen, np.array([below, below + 1])] & POSITION_BITS], chosen]
-        return pair[0].copy(), pair[1].copy()
-
-    on_levels = n_levels[columns] > 0
-    cuts = BestCuts(np.arange(n_columns), agreed, np.full(agreed.shape, -1), neighbours)
-    at = columns[~on_levels], nodes[~on_levels]
-    on_cuts = turned_round(cuts.routes(*at, schema), found[1][at] > 0)
-    at = columns[on_levels], nodes[on_levels]
-    kept, starts = runs(first_cell[at], first_cell[at] + found[0][at])
-    codes = values[frontier.rows[cells[kept, 0]], np.repeat(at[0], np.diff(starts))]
-    parts = [(~on_levels, on_cuts), (on_levels, Routes.of_levels(at[0], starts, codes, cells[kept, 1], 2, STAY))]
+    cuts = BestCuts(np.arange(len(agreed)), agreed, np.full(agreed.shape, -1), lambda *at: (below[at], above[at]))
+    on_cuts = ~is_nominal[columns]
+    at = columns[on_cuts], nodes[on_cuts]
+    parts = [(on_cuts, turned_round(cuts.routes(*at, schema), flipped[at]))]
+    for tally, branches in divisions:
+        these = ~on_cuts & (columns >= tally.columns[0]) & (columns <= tally.columns[-1])
+        groups = np.searchsorted(tally.columns, columns[these]) * tally.n_nodes + nodes[these]
+        cells, starts = runs(tally.starts[groups], tally.starts[groups + 1])
+        parts.append((these, Routes.of_levels(columns[these], starts, tally.values[cells], branches[cells], 2, STAY)))
     routes = Routes.gather(len(nodes), parts)
     routes.notes[routes.nodes[:, FIRST_SPLIT], AGREEMENT] = agreement[columns, nodes]
     routes.notes[routes.nodes[:, FIRST_SPLIT], ADJUSTED] = adjusted[columns, nodes]
-    return Surrogates(nodes, routes, cuts)
+    return Surrogates(wanted[nodes], routes, cuts, (columns, nodes))
 
 
 def turned_round(routes: Routes, which: Flags) -> Routes:
@@ -121,65 +152,53 @@ def with_missing(routes: Routes, missing: Integers) -> Routes:
     return replace(routes, nodes=nodes)
 
 
-@kernel
-def _weigh(
-    starts: Integers, taken: Positions, flipped: Flags, weights: Floats, pulls: Floats, weight: Floats, n_rows: Integers
-) -> None:  # fmt: skip
-    for node in range(len(n_rows)):
-        left, right, count = 0.0, 0.0, 0
-        for position in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
-            if taken[position] >= 0:
-                side, each = taken[position] ^ flipped[node], weights[position]
-                pulls[position] = each * (1 - 2 * side)
-                left, right, count = left + each * (1 - side), right + each * side, count + 1
-        weight[node, 0], weight[node, 1], n_rows[node] = left, right, count
+@subroutine
+def _known(first: int, last: int, values: Floats, weights: Floats, n_rows: Floats) -> tuple[int, float, float, float]:
+    """Of a group's cells that are not missing: their end, the weight on each side, and the rows that are placed."""
+    last, left, right, count = last - np.isnan(values[last - 1]), 0.0, 0.0, 0.0
+    for cell in range(np.uint64(first), np.uint64(last)):
+        left, right = left + weights[cell, LEFT], right + weights[cell, RIGHT]
+        count += n_rows[cell, LEFT] + n_rows[cell, RIGHT]
+    return last, left, right, count
 
 
 @kernel
-def _imitate(
-    begin: int, end: int, entries: Integers, starts: Integers, pulls: Floats, side_weight: Floats, n_placed: Integers,
-    main_columns: Integers, n_levels: Integers, fewest: int, first_cell: Integers, agreed: Floats, found: Integers,
-    cells: Integers,
+def _imitate_by_cuts(
+    columns: Integers, starts: Integers, values: Floats, weights: Floats, n_rows: Floats, slack: Floats,
+    agreed: Floats, below: Floats, above: Floats, flipped: Flags,
 ) -> None:  # fmt: skip
-    """For each column and node, the most weight that a split can send the way of the main one.
+    """For each column and node: the most weight that a cut can send the way of the main split, the values on either
+    side of that cut, and whether the lower ones go right. Each side needs two rows."""
+    for group in range(len(starts) - 1):
+        column, node = columns[group // len(slack)], group % len(slack)
+        last, left, right, n_placed = _known(starts[group], starts[group + 1], values, weights, n_rows)
+        best = lead = count = 0.0
+        for cell in range(np.uint64(starts[group]), np.uint64(last)):
+            lead += weights[cell, LEFT] - weights[cell, RIGHT]
+            count += n_rows[cell, LEFT] + n_rows[cell, RIGHT]
+            agreeing = max(right + lead, left - lead)
+            if agreeing > best + slack[node] and 2 <= count <= n_placed - 2:
+                best, flipped[column, node] = agreeing, left - lead > right + lead
+                below[column, node], above[column, node] = values[cell], values[cell + np.uint64(1)]
+        agreed[column, node] = best
 
-    For a cut, `found` gets the entry below it, and whether the lower side goes right. For levels it gets their number,
-    and `cells` gets a position and the branch of each.
-    """
-    one = np.uint64(1)
-    for column in range(begin, end):
-        run = entries[column]
-        for node in range(len(main_columns)):
-            if main_columns[node] < 0 or main_columns[node] == column:
-                continue
-            start, known, n_rows = starts[node], starts[node + 1], n_placed[node]
-            left, right = side_weight[node, 0], side_weight[node, 1]
-            slack = TIE_TOLERANCE * (left + right)
-            while known > start and run[known - 1] >= _FIRST_MISSING:
-                known -= 1
-                pull = pulls[run[known] & POSITION_BITS]
-                left, right, n_rows = left - max(pull, 0.0), right + min(pull, 0.0), n_rows - (pull != 0)
-            if n_rows < 2:
-                continue
-            best, lead, count, n_left, n_astray, cell = 0.0, 0.0, 0, 0, 0, first_cell[column, node]
-            index, last = np.uint64(start), np.uint64(known)
-            while index < last:
-                first_entry = run[index]
-                while index < last and run[index] <= first_entry | POSITION_BITS:
-                    pull = pulls[np.uint64(run[index] & POSITION_BITS)]
-                    lead, count, n_left = lead + pull, count + (pull != 0), n_left + (pull > 0)
-                    index += one
-                if not n_levels[column]:
-                    agreeing = max(right + lead, left - lead)
-                    if agreeing > best + slack and 2 <= count <= n_rows - 2:
-                        best, found[0, column, node] = agreeing, index - one
-                        found[1, column, node] = left - lead > right + lead
-                elif count:
-                    goes_right = lead < 0 if abs(lead) > slack else left <= right + slack
-                    cells[cell, 0], cells[cell, 1], cell = first_entry & POSITION_BITS, goes_right, cell + 1
-                    best, n_astray = best + abs(lead), n_astray + (n_left if goes_right else count - n_left)
-                    lead, count, n_left = 0.0, 0, 0
-            if n_levels[column]:
-                found[0, column, node] = cell - first_cell[column, node]
-                best = (best + left + right) / 2 if n_astray >= fewest and n_rows - n_astray >= 2 else 0.0
-            agreed[column, node] = best
+
+@kernel
+def _imitate_by_levels(
+    columns: Integers, starts: Integers, values: Floats, weights: Floats, n_rows: Floats, slack: Floats,
+    fewest: int, agreed: Floats, branches: Integers,
+) -> None:  # fmt: skip
+    """Each level follows its own majority or, if that is tied, the column's. One with no placed row gets no branch."""
+    for group in range(len(starts) - 1):
+        column, node = columns[group // len(slack)], group % len(slack)
+        last, left, right, n_placed = _known(starts[group], starts[group + 1], values, weights, n_rows)
+        agreeing = n_astray = 0.0
+        for cell in range(starts[group], last):
+            if n_rows[cell, LEFT] + n_rows[cell, RIGHT]:
+                lead = weights[cell, LEFT] - weights[cell, RIGHT]
+                branches[cell] = lead < 0 if abs(lead) > slack[node] else left <= right + slack[node]
+                agreeing, n_astray = (
+                    agreeing + weights[cell, branches[cell]],
+                    n_astray + n_rows[cell, 1 - branches[cell]],
+                )
+        agreed[column, node] = agreeing if n_astray >= fewest and n_placed - n_astray >= 2 else 0.0

@@ -4,8 +4,9 @@ Choosing the column before looking at any split is what keeps them from favourin
 Every step takes all the open nodes of a level at once.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from numbers import Integral
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from whytree.algorithms.discriminant.level import Study
 from whytree.algorithms.discriminant.settings import DiscriminantSettings
 from whytree.algorithms.learned import Learned
 from whytree.engine.frontier import Run, Source
-from whytree.engine.grow import grow
+from whytree.engine.grow import grow, grow_together
 from whytree.engine.memory import MemoryFrontier, in_memory
 from whytree.engine.recorder import Recorder
 from whytree.tree.tree import Tree
@@ -37,9 +38,15 @@ def grow_and_prune(
     learner: Callable[[MemoryFrontier, Recorder | None], Discriminant],
     run: Run,
 ) -> Learned:
-    def grow_on(part: MemoryFrontier, recorder: Recorder | None) -> Tree:
-        tree = grow(part, learner(part, recorder), settings.max_depth, recorder)
-        return study.stakes.settle(_with_gains(tree))
+    def grow_on(roots: Sequence[MemoryFrontier], recorder: Recorder | None) -> list[Tree]:
+        limits_are_whole = isinstance(settings.min_samples_leaf, Integral) and isinstance(
+            settings.min_samples_split, Integral
+        )
+        if len(roots) > 1 and limits_are_whole:  # and so the same in every fold
+            trees = grow_together(roots, learner(roots[0], None), settings.max_depth)
+        else:
+            trees = [grow(each, learner(each, recorder), settings.max_depth, recorder) for each in roots]
+        return [study.stakes.settle(_with_gains(tree)) for tree in trees]
 
     return cross_prune(settings, study.data, root, grow_on, study.stakes, run)
 
