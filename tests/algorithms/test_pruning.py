@@ -118,6 +118,29 @@ def test_cross_validated_errors_are_those_of_fitting_each_fold_afresh(estimator,
     np.testing.assert_allclose(table["cv_standard_error"], errors.std(axis=1) * np.sqrt(n_rows) / root_risk)
 
 
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        CARTClassifier(prune="cv", criterion="entropy"),
+        CARTClassifier.rpart(cp=0.002, priors="equal"),
+        CARTRegressor.rpart(cp=0.002),
+        CARTRegressor(prune="cv", criterion="absolute_error", max_depth=4),
+        QUESTClassifier(splits="linear", max_depth=3),
+        CRUISEClassifier(selection="2d"),
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_folds_grow_together_as_they_do_alone(estimator, weighted, monkeypatch):
+    X, y = table_for(estimator, n_rows=300)
+    rows, weights = np.arange(300), 1 + np.arange(300) % 3 if weighted else None
+    pure = np.flatnonzero(y == y[0])  # a fold whose root is a leaf
+    folds = [(rows[:200], rows[200:]), (pure, rows[:50]), (np.append(rows[100:], rows[250:]), rows[:100])]
+    together = clone(estimator).set_params(cv=folds).fit(X, y, weights).cp_table_
+    monkeypatch.setattr("whytree.algorithms.cross_pruning.CELLS_AT_ONCE", 1)
+    pd.testing.assert_frame_equal(together, clone(estimator).set_params(cv=folds).fit(X, y, weights).cp_table_)
+
+
 def test_the_rule_picks_the_smallest_tree_within_so_many_standard_errors():
     X, y = mixed_table(0, 600, 0)
     sizes = []

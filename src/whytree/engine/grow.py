@@ -60,7 +60,8 @@ def grow_together(roots: Sequence[MemoryFrontier], learner: Learner, max_depth: 
     totals = Totals.join([root.totals for root in roots])
     nursery = _Nursery(totals, _stops(totals, roots[0].depth, learner, max_depth))
     if len(ids := np.flatnonzero(nursery.stops[0] == 0)):
-        _grow_levels(nursery, MemoryFrontier.side_by_side([roots[at] for at in ids], ids), learner, max_depth, None)
+        frontier = MemoryFrontier.side_by_side([roots[at] for at in ids.tolist()], ids)
+        _grow_levels(nursery, frontier, learner, max_depth, None)
     return nursery.trees(roots[0].target.n_classes, learner)
 
 

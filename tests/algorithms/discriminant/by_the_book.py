@@ -1,4 +1,4 @@
-"""QUEST and CRUISE at one node, as the papers describe them: slowly, with SciPy, and with none of the project's code."""
+"""QUEST and CRUISE at one node, as the papers describe them: slowly, and with none of the project's code."""
 
 from itertools import combinations, pairwise
 
