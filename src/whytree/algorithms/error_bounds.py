@@ -51,7 +51,7 @@ def _interpolates(weight: float, errors: float, quinlans: bool) -> bool:
 def added_within_kernels(weight: float, errors: float, confidence: float, deviate: float, quinlans: bool) -> float:
     """Wilson's limit with a continuity correction; with no errors, the binomial limit itself.
 
-    A kernel of c50/estimates.py calls this too. After an edit here, touch that file, so that Numba compiles it anew.
+    c45/raising.py and c50/estimates.py call this too. After an edit here, touch them, so that Numba compiles anew.
     """
     if weight < 1e-6:
         return 0.0

@@ -17,6 +17,7 @@ NEGLIGIBLE = 1e-6  # a smaller count holds no information
 SIDE_SHARE, MOST_SIDE = 0.1, 25.0  # each side of a cut holds this part of the rows per class, but need not pass 25
 
 _GAIN, _SPLIT_INFORMATION, _N_CANDIDATES, _KNOWN, _LEAST, _BELOW, _ABOVE, _HEAVIEST = range(8)
+_LN_2 = float(np.log(2))
 _MOST_LOGARITHMS = 1 << 22
 
 
@@ -97,6 +98,7 @@ def _score_groups(
     """Information here is entropy times weight: the sum's x·log x less that of each part."""
     n_nodes, n_classes = node_counts.shape
     labels, totals, left = np.empty(n_classes, np.uint64), np.empty(n_classes), np.empty(n_classes)
+    inverses = np.empty(n_classes)
     for node in range(n_nodes):
         weight, n_present = node_weight[node], np.uint64(0)
         for label in range(n_classes):  # a deep node has few of the classes
@@ -109,7 +111,7 @@ def _score_groups(
             known = information = 0.0
             for index in range(n_present):
                 total = node_counts[node, labels[index]] - (sums[end, labels[index]] if has_missing else 0.0)
-                totals[index], left[index] = total, 0.0
+                totals[index], left[index], inverses[index] = total, 0.0, 1 / max(total, 1e-100)
                 known += total
                 information -= _x_log_x(total, table)
             information += _x_log_x(known, table)
@@ -140,6 +142,13 @@ def _score_groups(
                         left[index] += sums[cell, labels[index]]
                         size += sums[cell, labels[index]]
                     if min(size, known - size) < least - slack or values[cell] + gap >= values[cell + np.uint64(1)]:
+                        continue
+                    # A cut gains at most χ² nats, which spares most logarithms once a fair cut has been found.
+                    chi_square = 0.0
+                    for index in range(n_present):
+                        chi_square += (left[index] * known - size * totals[index]) ** 2 * inverses[index]
+                    if chi_square < _LN_2 * best * weight * size * (known - size) and not len(gains):
+                        n_candidates += 1
                         continue
                     remainder = _x_log_x(size, table) + _x_log_x(known - size, table)
                     for index in range(n_present):

@@ -143,6 +143,8 @@ class MemoryFrontier(Rows):
             return []
         most_cells = self.columns.most_cells(columns, len(self.rows), len(self.ids))
         lots = np.cumsum(most_cells) * self.totals.sums.shape[1] // TALLY_SUMS
+        if self.columns.few is not None:  # to tally counted and sorted columns together would mean copying both
+            lots = 2 * lots + (self.columns.runs[columns] < 0)
 
         def search_some(begin: int, end: int) -> list[Result]:
             edges = [begin, *(begin + 1 + np.flatnonzero(np.diff(lots[begin:end]))).tolist(), end]

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from whytree.algorithms.c45.raising import KEEP, LEAF, RAISE
 from whytree.algorithms.c45.settings import COLLAPSE_MARGIN, PRUNING_MARGIN
 from whytree.algorithms.error_bounds import ErrorBound
 from whytree.algorithms.teaching.error_bounds import as_leaf_steps, bound_steps, charge
@@ -14,10 +15,10 @@ from whytree.engine.steps import Call, Count, Exact, Formula, Step, conclude, sa
 from whytree.tree.tree import Tree
 
 OUTCOMES = {
-    "leaf": "A leaf is at most {margin} worse than the best of these, so the node becomes a leaf.",
-    "raise": "Raising the branch is at most {margin} worse than keeping the split, so the branch takes the node's "
+    LEAF: "A leaf is at most {margin} worse than the best of these, so the node becomes a leaf.",
+    RAISE: "Raising the branch is at most {margin} worse than keeping the split, so the branch takes the node's "
     "place, and is pruned again with its new rows.",
-    "keep": "Keeping the split is better by more than {margin}, so it stays.",
+    KEEP: "Keeping the split is better by more than {margin}, so it stays.",
 }
 
 
@@ -42,7 +43,7 @@ def method_steps(bound: ErrorBound, confidence: float) -> list[Step]:
 
 
 def judgement_steps(
-    bound: ErrorBound, counts: Floats, leaves: Floats, raised_leaves: Floats | None, outcome: str, again: bool
+    bound: ErrorBound, counts: Floats, leaves: Floats, raised_leaves: Floats | None, outcome: int, again: bool
 ) -> list[Step]:
     """The class counts are the node's, its leaves', and those of its largest branch's leaves if that were raised."""
     steps: list[Step] = [say("After a branch was raised, the node is judged again with its new rows.")] * again

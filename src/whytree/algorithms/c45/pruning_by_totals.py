@@ -1,0 +1,66 @@
+"""Error-based pruning of a tree whose rows are held elsewhere, as on Dask.
+
+Splits are judged in waves, from the bottom up. One walk from the root serves all of a wave's trials of raising.
+"""
+
+import math
+
+import numpy as np
+
+from whytree.algorithms.c45 import raising
+from whytree.algorithms.c45.draft import Draft
+from whytree.algorithms.c45.raising import COUNTS, MISSING_WEIGHT, N_ROWS, RAISE, SHARE, WEIGHT, Bound
+from whytree.algorithms.c45.settings import EPSILON
+from whytree.data.raw import Flags, Integers
+from whytree.engine.frontier import Choice, Frontier, Run, Source
+from whytree.engine.tally import runs
+
+
+def prune_by_totals(draft: Draft, bound: Bound, raises: bool, data: Source, run: Run) -> None:
+    shape, load, trial = draft.shape, draft.load, draft.trial
+    unjudged = draft.n_children > 0
+    while unjudged[0]:
+        trials: dict[int, Integers] = {}
+        for node in draft.subtree(0)[::-1].tolist():
+            first = draft.first_child[node]
+            if not unjudged[node] or unjudged[first : first + draft.n_children[node]].any():
+                continue
+            subtree = draft.subtree(raising.largest_child(shape, load, node))
+            if raises and len(subtree) > 1:
+                trials[node] = subtree
+            else:
+                _judge(draft, bound, node, subtree, math.inf, unjudged)
+        if trials:
+            _send(draft, data.root(run), trials, unjudged)
+        for node, subtree in trials.items():
+            _judge(draft, bound, node, subtree, raising.estimate_leaves(shape, trial, subtree, bound), unjudged)
+
+
+def _judge(draft: Draft, bound: Bound, node: int, subtree: Integers, raised: float, unjudged: Flags) -> None:
+    as_tree = raising.estimate_leaves(draft.shape, draft.load, draft.subtree(node), bound)
+    outcome = raising.verdict(raising.as_leaf(draft.load, node, bound), as_tree, raised)
+    raising.carry_out(outcome, draft.shape, draft.load, draft.trial, node, subtree)
+    unjudged[node] = outcome == RAISE
+    if outcome == RAISE:  # its leaves have other rows now
+        unjudged[subtree[1:]] = draft.n_children[subtree[1:]] > 0
+
+
+def _send(draft: Draft, frontier: Frontier, trials: dict[int, Integers], unjudged: Flags) -> None:
+    """Fill the draft's `trial` for each node and child's subtree. The way to such a node is through unjudged ones."""
+    stand_in, wanted, trial = np.arange(len(unjudged)), unjudged.copy(), draft.trial
+    for node, subtree in trials.items():
+        stand_in[node], wanted[subtree] = subtree[0], draft.n_children[subtree] > 0
+        trial[subtree] = 0
+    nodes = stand_in[:1]
+    while True:
+        blank = np.zeros(len(nodes), np.int64), np.zeros(len(nodes)), np.empty((0, 0), np.int64), np.empty((0, 0))
+        division = frontier.divide(Choice(draft.routes.take(nodes), *blank, EPSILON))
+        children, _ = runs(draft.first_child[nodes], draft.first_child[nodes] + draft.n_children[nodes])
+        totals, trial[nodes, MISSING_WEIGHT] = division.totals, division.missing_weight
+        trial[children, N_ROWS], trial[children, WEIGHT] = totals.n_rows, totals.weight
+        trial[children, COUNTS:], trial[children, SHARE] = totals.sums, division.shares
+        is_open = wanted[children] & (totals.n_rows > 0)
+        if not is_open.any():
+            return
+        nodes = stand_in[children[is_open]]
+        frontier = division.keep(is_open, nodes)

@@ -1,0 +1,268 @@
+"""The kernels of error-based pruning, and the whole of it for rows that are in memory.
+
+To judge a raising, a node's rows are sent down its largest child's subtree, with the shares for missing values worked
+out afresh at each level. A *load* is what the rows come to at each node: a table with the columns named below.
+"""
+
+import numpy as np
+
+from whytree.algorithms.c45.settings import EPSILON, PRUNING_MARGIN
+from whytree.algorithms.error_bounds import added_within_kernels
+from whytree.data.raw import Flags, Floats, Integers, Positions
+from whytree.kernels import kernel, subroutine
+from whytree.tree.nodes import STAY
+from whytree.tree.routing import COLUMN, CUTS, FIRST_KEY, FIRST_SPLIT, KIND, LAST_KEY, MISSING, N_BRANCHES
+
+N_ROWS, WEIGHT, SHARE, MISSING_WEIGHT, COUNTS = range(5)  # the class counts fill the rest of a row
+LEAF, RAISE, KEEP = range(3)
+
+# A draft's shape: each node's question as in `Routes.nodes`, its first child, and the node that the question came from.
+Shape = tuple[Integers, Integers, Integers]
+Bound = tuple[float, float]  # the confidence level and its deviate
+
+
+@kernel
+def verdict(alone: float, as_tree: float, raised: float) -> int:
+    """From the errors that are estimated for each. The simpler tree is allowed a few more."""
+    if alone - (min(as_tree, raised) + PRUNING_MARGIN) < EPSILON:
+        return LEAF
+    return RAISE if raised - (as_tree + PRUNING_MARGIN) < EPSILON else KEEP
+
+
+@kernel
+def largest_child(shape: Shape, load: Floats, node: int) -> int:
+    """The last, on a tie."""
+    largest, most = shape[1][node], 0.0
+    for child in range(largest, largest + shape[0][node, N_BRANCHES]):
+        if most - load[child, WEIGHT] < EPSILON:
+            largest, most = child, load[child, WEIGHT]
+    return largest
+
+
+@kernel
+def list_subtree(shape: Shape, top: int, room: Integers) -> Integers:
+    """The node and all below it, in reading order. The list lasts until `room` is used again."""
+    (nodes, first_child, _), listed, pending = shape, room[0], room[1]
+    pending[0], n_pending, n_listed = top, 1, 0
+    while n_pending:
+        n_pending -= 1
+        node = listed[n_listed] = pending[n_pending]
+        n_listed += 1
+        for child in range(first_child[node] + nodes[node, N_BRANCHES] - 1, first_child[node] - 1, -1):
+            pending[n_pending] = child
+            n_pending += 1
+    return listed[:n_listed]
+
+
+@kernel
+def as_leaf(load: Floats, node: int, bound: Bound) -> float:
+    weight = most = 0.0
+    for column in range(COUNTS, load.shape[1]):
+        weight, most = weight + load[node, column], max(most, load[node, column])
+    return weight - most + added_within_kernels(weight, weight - most, bound[0], bound[1], np.bool_(False))
+
+
+@kernel
+def estimate_leaves(shape: Shape, load: Floats, subtree: Integers, bound: Bound) -> float:
+    total = 0.0
+    for node in subtree:
+        total += 0.0 if shape[0][node, N_BRANCHES] else as_leaf(load, node, bound)
+    return total
+
+
+@kernel
+def carry_out(outcome: int, shape: Shape, load: Floats, trial: Floats, node: int, subtree: Integers) -> None:
+    """Make the node a leaf, or put a child's subtree in its place with the load that `trial` holds for it."""
+    nodes, first_child, origin = shape
+    if outcome == LEAF:
+        nodes[node, N_BRANCHES], nodes[node, MISSING] = 0, STAY
+    if outcome == RAISE:
+        child = subtree[0]
+        for below in subtree[1:]:
+            for column in range(load.shape[1]):
+                load[below, column] = trial[below, column]
+        for column in range(nodes.shape[1]):
+            nodes[node, column] = nodes[child, column]
+        first_child[node], origin[node] = first_child[child], origin[child]
+        load[node, MISSING_WEIGHT] = trial[child, MISSING_WEIGHT]
+
+
+@subroutine
+def _find_level(value: float, keys: Floats, branches: Integers, first: int, last: int) -> int:
+    """A level's branch, or -1."""
+    if not value >= 0:
+        return -1
+    low = first + np.int64(value)
+    if low >= last or keys[np.uint64(low)] != value:  # not every level is listed
+        low, high = first, last - 1
+        while low < high:
+            middle = (low + high) >> 1
+            low, high = (middle + 1, high) if keys[np.uint64(middle)] < value else (low, middle)
+    return branches[np.uint64(low)] if keys[np.uint64(low)] == value else -1
+
+
+@kernel
+def _sort_by_branch(
+    cells: Floats, row_step: int, column_step: int, nodes: Integers, splits: Integers, keys: Floats,
+    branches: Integers, node: int, rows: Positions, weights: Floats, room: Positions, weight_room: Floats,
+    bounds: Integers,
+) -> float:  # fmt: skip
+    """In place. Branch b's rows then begin at `bounds[b]`, and any to share come last. Returns the weight unplaced."""
+    split, n_branches = nodes[node, FIRST_SPLIT], nodes[node, N_BRANCHES]
+    first, last, offset = splits[split, FIRST_KEY], splits[split, LAST_KEY], splits[split, COLUMN] * column_step
+    by_cut, cut = splits[split, KIND] == CUTS, keys[first]
+    fallback, missing_weight = n_branches if nodes[node, MISSING] < 0 else nodes[node, MISSING], 0.0
+    for branch in range(n_branches + 2):
+        bounds[branch] = 0
+    for index in range(np.uint64(len(rows))):
+        value = cells[np.uint64(rows[index] * row_step + offset)]
+        branch = np.int64(value > cut) if by_cut else _find_level(value, keys, branches, first, last)
+        if branch < 0 or np.isnan(value):
+            branch, missing_weight = fallback, missing_weight + weights[index]
+        room[0, index], room[1, index], weight_room[index] = branch, rows[index], weights[index]
+        bounds[np.uint64(branch + 1)] += 1
+    start = 0
+    for branch in range(1, n_branches + 2):  # each is now the start of the branch before it, and advances to its end
+        start, bounds[branch] = start + bounds[branch], start
+    for index in range(np.uint64(len(rows))):
+        following = np.uint64(room[0, index] + 1)
+        place = np.uint64(bounds[following])
+        bounds[following] += 1
+        rows[place], weights[place] = room[1, index], weight_room[index]
+    return missing_weight
+
+
+@kernel
+def _join(
+    rows: Positions, weights: Floats, begin: int, end: int, tail: int, share: float
+) -> tuple[Positions, Floats]:  # fmt: skip
+    """A copy of the rows from `begin` to `end`, and of those from `tail` on with a share of their weight."""
+    size = end - begin + len(rows) - tail
+    new_rows, new_weights = np.empty(size, np.int32), np.empty(size)
+    for index in range(size):
+        old, part = (begin + index, 1.0) if begin + index < end else (begin + index - end + tail, share)
+        new_rows[index], new_weights[index] = rows[np.uint64(old)], weights[np.uint64(old)] * part
+    return new_rows, new_weights
+
+
+@kernel
+def _rows_of_branch(
+    rows: Positions, weights: Floats, bounds: Integers, branch: int, share: float
+) -> tuple[Positions, Floats]:  # fmt: skip
+    begin, end, shared = bounds[branch], bounds[branch + 1], bounds[len(bounds) - 2]
+    if share > 0 and shared < len(rows):
+        return _join(rows, weights, begin, end, shared, share)
+    return rows[begin:end], weights[begin:end]
+
+
+@kernel
+def _pass_down(
+    cells: Floats, row_step: int, column_step: int, splits: Integers, keys: Floats, branches: Integers, shape: Shape,
+    subtree: Integers, rows: Positions, weights: Floats, labels: Positions, room: Positions, weight_room: Floats,
+    adding: bool, load: Floats, trial: Floats,
+) -> None:  # fmt: skip
+    """Fill `trial` for the subtree with what these rows come to: from zero or, if `adding`, on top of `load`."""
+    (nodes, first_child, _), pending = shape, [(rows, weights)]
+    for node in subtree:  # reading order is the order in which a stack gives them back
+        rows, weights = pending.pop()
+        first, n_branches = first_child[node], nodes[node, N_BRANCHES]
+        trial[node, N_ROWS], trial[node, MISSING_WEIGHT] = adding * load[node, N_ROWS] + len(rows), 0.0
+        for column in range(COUNTS, load.shape[1]):
+            trial[node, column] = load[node, column] if adding and not n_branches else 0.0
+        if not n_branches:
+            for index in range(np.uint64(len(rows))):
+                trial[node, np.uint64(COUNTS + labels[np.uint64(rows[index])])] += weights[index]
+            continue
+        bounds, placed = np.empty(n_branches + 2, np.int64), 0.0
+        trial[node, MISSING_WEIGHT] = _sort_by_branch(
+            cells, row_step, column_step, nodes, splits, keys, branches, node, rows, weights, room, weight_room, bounds
+        )
+        for branch in range(n_branches):
+            size = adding * load[first + branch, WEIGHT]
+            for index in range(np.uint64(bounds[branch]), np.uint64(bounds[branch + 1])):
+                size += weights[index]
+            trial[first + branch, SHARE], placed = size, placed + size
+        for branch in range(n_branches - 1, -1, -1):
+            part = trial[first + branch, SHARE] / placed if placed > 0 else 1 / n_branches
+            part = trial[first + branch, SHARE] = part if part > EPSILON and nodes[node, MISSING] < 0 else 0.0
+            pending.append(_rows_of_branch(rows, weights, bounds, branch, part))
+    for place in range(len(subtree) - 1, -1, -1):
+        node, total = subtree[place], 0.0
+        for column in range(COUNTS, load.shape[1]):
+            for child in range(first_child[node], first_child[node] + nodes[node, N_BRANCHES]):
+                trial[node, column] += trial[child, column]
+            total += trial[node, column]
+        trial[node, WEIGHT] = total
+
+
+@kernel
+def _leaf_counts(shape: Shape, load: Floats, subtree: Integers) -> Floats:
+    counts, n_leaves = np.empty((len(subtree), load.shape[1] - COUNTS)), 0
+    for node in subtree:
+        for label in range(counts.shape[1]):
+            counts[n_leaves, label] = load[node, COUNTS + label]
+        n_leaves += shape[0][node, N_BRANCHES] == 0
+    return counts[:n_leaves]
+
+
+@kernel
+def prune_rows(
+    cells: Floats, row_step: int, column_step: int, splits: Integers, keys: Floats, branches: Integers, shape: Shape,
+    load: Floats, trial: Floats, bound: Bound, raising: bool, rows: Positions, weights: Floats, labels: Positions,
+    watched: Flags, listing: Integers, room: Positions, weight_room: Floats,
+) -> list[tuple[int, int, Floats, Floats]]:  # fmt: skip
+    """Judge each split once its children have been, depth first, with the rows of the nodes on the way to it.
+
+    For each judgement of a split whose origin is `watched`, this gives that origin, the outcome, and the class counts
+    of the leaves: as they were, and with the largest branch raised if that was tried.
+    """
+    (nodes, first_child, origin), no_bounds = shape, np.empty(0, np.int64)
+    progress, estimates = np.empty(len(load), np.int64), np.empty(len(load))  # how many branches are done; their errors
+    path, diary = [(np.int64(0), rows, weights, no_bounds)], []
+    while len(path):
+        node, rows, weights, bounds = path[-1]
+        first, n_branches = first_child[node], nodes[node, N_BRANCHES]
+        if not len(bounds):
+            bounds, progress[node] = np.empty(n_branches + 2, np.int64), 0
+            _sort_by_branch(
+                cells, row_step, column_step, nodes, splits, keys, branches, node, rows, weights, room, weight_room,
+                bounds,
+            )  # fmt: skip
+            path[-1] = node, rows, weights, bounds
+        while progress[node] < n_branches and not nodes[first + progress[node], N_BRANCHES]:
+            estimates[first + progress[node]] = as_leaf(load, first + progress[node], bound)
+            progress[node] += 1
+        if progress[node] < n_branches:
+            child = first + progress[node]
+            rows, weights = _rows_of_branch(rows, weights, bounds, progress[node], load[child, SHARE])
+            progress[node] += 1
+            path.append((child, rows, weights, no_bounds))
+            continue
+
+        child, alone, as_tree, raised = largest_child(shape, load, node), as_leaf(load, node, bound), 0.0, np.inf
+        for each in range(first, first + n_branches):
+            as_tree += estimates[each]
+        subtree = list_subtree(shape, child, listing)
+        if raising and len(subtree) > 1:  # raising a leaf would only make the node a leaf, which is tried anyway
+            # Where no row was shared, the child's own rows would go as they did, so only the others are sent.
+            adding = load[node, MISSING_WEIGHT] == 0
+            for each in subtree:
+                adding &= load[each, MISSING_WEIGHT] == 0
+            skipped = adding * bounds[child - first], adding * bounds[child - first + 1]
+            sent, sent_weights = _join(rows, weights, np.int64(0), skipped[0], skipped[1], 1.0)
+            _pass_down(
+                cells, row_step, column_step, splits, keys, branches, shape, subtree, sent, sent_weights, labels, room,
+                weight_room, adding, load, trial,
+            )  # fmt: skip
+            raised = estimate_leaves(shape, trial, subtree, bound)
+        outcome = verdict(alone, as_tree, raised)
+        if watched[origin[node]]:
+            tried = _leaf_counts(shape, trial, subtree[: len(subtree) * (raised < np.inf)])
+            diary.append((origin[node], outcome, _leaf_counts(shape, load, list_subtree(shape, node, listing)), tried))
+            subtree = list_subtree(shape, child, listing)
+        carry_out(outcome, shape, load, trial, node, subtree)
+        estimates[node] = alone if outcome == LEAF else as_tree
+        path.pop()
+        if outcome == RAISE:  # its leaves have other rows now
+            path.append((node, rows, weights, no_bounds))
+    return diary
