@@ -27,7 +27,7 @@ def settle(tree: Tree, terms: Terms, unscale: bool = False) -> Tree:
     weight = counts.sum(axis=1)
     answering = np.where(empty, tree.parent, np.arange(len(tree)))
     information, parents = scoring.costs(scoring.ENTROPY, tree.n_rows, counts), tree.parent[1:]
-    placed = np.bincount(parents, weight[1:], len(tree))
+    placed = np.bincount(parents, weight[1:], len(tree))[parents]
     gain = information - np.bincount(parents, information[1:], len(tree))
     stop = np.where(empty, Stop.EMPTY, tree.stop)
     # Raising a branch changes a leaf's rows, and so may outdate the reason why it was not split.
@@ -42,7 +42,7 @@ def settle(tree: Tree, terms: Terms, unscale: bool = False) -> Tree:
         n_rows=np.where(empty, 0, tree.n_rows),
         answer=counts[answering] / weight[answering, None],
         impurity=information / np.where(empty, 1, weight),
-        share=np.append(0.0, weight[1:] / np.maximum(placed[parents], 1e-300)),
+        share=np.append(0.0, np.divide(weight[1:], placed, 1 / tree.n_children[parents], where=placed > 0)),
         gain=np.where(tree.is_leaf, 0.0, np.maximum(gain, 0.0)),
         stop=np.where(outdated, Stop.REFILLED, stop),
         decision=cost_decision(costs, only_possible=costs is not None, favourite=favourite),
