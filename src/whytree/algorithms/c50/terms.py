@@ -16,7 +16,7 @@ from whytree.engine.memory import MemoryFrontier, TrainingSet
 EMPTY_BELOW = 0.05  # a branch that weighs less is empty
 ROUNDING = 1e-9  # parts of rows that should add up to a limit may fall short of it by this
 MANY_LEVELS = 0.3  # of the rows
-TABLED_COUNTS = 1 << 16
+LEAST_CASES = 1e-3  # whatever costs do to the limit, a branch must weigh more than rounding error
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +54,12 @@ class Terms:
             kinds=kinds,
             usable=(~barred | barred.all()) & ((kinds == NUMBER) | (schema.n_levels > 1)),
             n_rows=n_rows,
-            min_cases=float(settings.min_samples_leaf * factors.min()),
+            min_cases=max(float(settings.min_samples_leaf * factors.min()), LEAST_CASES),
             bound=ErrorBound.of_quinlan(settings.confidence),
             max_depth=settings.max_depth,
             costs=costs,
             class_factors=factors,
-            x_log_x=logarithms(min(n_rows, TABLED_COUNTS)),
+            x_log_x=logarithms(n_rows),
             prunes=bool(settings.prune),
             makes_rules=bool(settings.ruleset),
             prunes_globally=bool(settings.prune and settings.global_pruning and costs is None),

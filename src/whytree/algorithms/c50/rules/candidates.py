@@ -131,45 +131,57 @@ def _simplify(
     Fills `kept` with those that remain, `rows` with what they cover, and a line of `steps` for each look at the
     rule. Gives the lengths of the first two.
     """
-    n_first, one = n_kept, np.uint64(1)
-    covers, errors = np.empty(n_kept + 1), np.empty(n_kept + 1)  # that fail one condition alone, and last, none
-    for place in range(n_kept):
-        kept[place] = place
+    n_first, n_words, n_planes, one = n_kept, met.shape[1], 1, np.uint64(1)
+    while n_first >> n_planes:
+        n_planes += 1
+    # How many conditions each row fails, with a plane for each binary digit, so that 64 rows are counted at once.
+    planes = np.empty((n_words, n_planes), np.uint64)
+    covers, errors = np.empty(n_first + 1), np.empty(n_first + 1)  # that fail one condition alone, and last, none
+    cost, n_rows, dropped = 0.0, 0, -1
+    for place in range(n_first + 1):
+        covers[place] = errors[place] = 0.0
+    for place in range(n_first):
+        kept[place], cost = place, cost + bits[place] - np.log2(place + 1.0)
+    for word in range(n_words):
+        for plane in range(n_planes):
+            planes[word, plane] = 0
+    for place in range(n_first):
+        for word in range(n_words):
+            carry = ~met[place, word]
+            for plane in range(n_planes):
+                planes[word, plane], carry = planes[word, plane] ^ carry, planes[word, plane] & carry
     while True:
-        for place in range(n_kept + 1):
-            covers[place] = errors[place] = 0.0
-        n_rows = 0
-        for word in range(met.shape[1]):
-            once = twice = np.uint64(0)
-            for place in range(n_kept):
-                failed = ~met[kept[place], word]
-                twice |= once & failed
-                once |= failed
-            for place in range(n_kept + 1 if ~twice else 0):
-                members = ~met[kept[place], word] & ~twice if place < n_kept else ~once
+        for word in range(n_words):
+            changed = ~met[dropped, word] if dropped >= 0 else ~np.uint64(0)
+            borrow = changed if dropped >= 0 else np.uint64(0)
+            for plane in range(n_planes):
+                planes[word, plane], borrow = planes[word, plane] ^ borrow, ~planes[word, plane] & borrow
+                changed &= ~planes[word, plane] if plane else changed  # leaving those that now fail one or none
+            for place in range(n_kept + 1 if changed else 0):
+                failed = kept[place] if place < n_kept else n_first
+                members = changed & ~(met[failed, word] if place < n_kept else planes[word, 0])
                 while members:
                     row = 64 * word + np.int64(trailing_zeros(members))
                     if row >= len(weights):
                         break
                     members &= members - one
-                    covers[place] += weights[row]
-                    errors[place] += weights[row] * prices[labels[row]]
-                    if place == n_kept:
+                    covers[failed] += weights[row]
+                    errors[failed] += weights[row] * prices[labels[row]]
+                    if failed == n_first:
                         rows[n_rows], n_rows = row, n_rows + 1
 
-        cover, wrong, cost, weakest, least = covers[n_kept], errors[n_kept], 0.0, 0, np.inf
+        cover, wrong, weakest, least = covers[n_first], errors[n_first], 0, np.inf
         for place in range(n_kept):
-            cost += bits[kept[place]] - np.log2(place + 1.0)
-            without = _risk(cover + covers[place], wrong + errors[place])
+            without = _risk(cover + covers[kept[place]], wrong + errors[kept[place]])
             if without <= least + 1e-12:
                 weakest, least = place, without
         worth = _information(in_class, total - in_class) - _information(cover - wrong, wrong)
         worth -= _information(in_class - cover + wrong, total - in_class - wrong)
-        risk, step = _risk(cover, wrong), n_first - n_kept
+        risk, step, dropped = _risk(cover, wrong), n_first - n_kept, kept[weakest]
         steps[step, COVER], steps[step, ERRORS], steps[step, RISK], steps[step, COST] = cover, wrong, risk, cost
-        steps[step, WORTH], steps[step, WEAKEST], steps[step, RISK_WITHOUT] = worth, kept[weakest], least
+        steps[step, WORTH], steps[step, WEAKEST], steps[step, RISK_WITHOUT] = worth, dropped, least
         if n_kept == 1 or (THEORY_WEIGHT * cost <= worth and least > risk + 1e-12):
             return n_kept, n_rows
-        n_kept -= 1
+        cost, n_kept = cost - bits[dropped] + np.log2(float(n_kept)), n_kept - 1
         for place in range(weakest, n_kept):
             kept[place] = kept[place + 1]
