@@ -9,6 +9,8 @@ from whytree.data.raw import Flags, Floats, Integers, Positions
 from whytree.engine.sorting import POSITION_BITS
 from whytree.kernels import kernel
 
+_BLOCK = 1024
+
 
 @dataclass(frozen=True, eq=False)
 class Tally:
@@ -81,29 +83,40 @@ def fill_cells(
     starts: Integers, first_node: int, n_nodes: int, rows: Positions, targets: Floats, weights: Floats,
     centres: Floats, values: Floats, n_rows: Integers, sums: Floats,
 ) -> None:  # fmt: skip
-    """Fill a tally whose sums are zero. `centres` is empty for classes."""
-    cell, one = np.uint64(0), np.uint64(1)
+    """Fill a tally whose sums are zero. `centres` is empty for classes.
+
+    Sorted order leaps about the table. So each block of entries is fetched in loops that do not branch, where the
+    processor waits for many reads at once.
+    """
+    its_targets, its_weights = np.empty(_BLOCK), np.empty(_BLOCK)
+    its_cells, firsts = np.empty(_BLOCK, np.int64), np.empty(_BLOCK + 1, np.int64)
+    n_cells = np.uint64(0)
     for place in range(len(columns)):
         run, offset = entries[which_runs[place]], columns[place] * column_step
         for node in range(first_node, first_node + n_nodes):
-            index, end = np.uint64(starts[node]), np.uint64(starts[node + 1])
-            while index < end:
-                first, last_entry = index, run[index] | POSITION_BITS
-                values[cell] = cells[rows[run[index] & POSITION_BITS] * row_step + offset]
-                if len(centres):
-                    weight = total = squares = 0.0
-                    while index < end and run[index] <= last_entry:
-                        position = np.uint64(run[index] & POSITION_BITS)
-                        deviation = targets[position] - centres[node]
-                        weight += weights[position]
-                        total += weights[position] * deviation
-                        squares += weights[position] * deviation * deviation
-                        index += one
-                    sums[cell, 0], sums[cell, 1], sums[cell, 2] = weight, total, squares
-                else:
-                    while index < end and run[index] <= last_entry:
-                        position = np.uint64(run[index] & POSITION_BITS)
-                        sums[cell, np.uint64(np.int64(targets[position]))] += weights[position]
-                        index += one
-                n_rows[cell] = index - first
-                cell += one
+            rank = -1
+            for begin in range(starts[node], starts[node + 1], _BLOCK):
+                left, n_new = starts[node + 1] - begin, np.uint64(0)
+                size = np.uint64(left if left < _BLOCK else _BLOCK)
+                for index in range(size):
+                    entry = run[np.uint64(begin) + index]
+                    position = np.uint64(entry & POSITION_BITS)
+                    its_targets[index], its_weights[index] = targets[position], weights[position]
+                    firsts[n_new] = position
+                    n_new, rank = n_new + np.uint64(entry >> 32 != rank), entry >> 32
+                    its_cells[index] = np.int64(n_cells + n_new) - 1
+                for index in range(n_new):
+                    firsts[index] = rows[np.uint64(firsts[index])] * row_step + offset
+                for index in range(n_new):
+                    values[n_cells + index], n_rows[n_cells + index] = cells[np.uint64(firsts[index])], 0
+                n_cells += n_new
+                for index in range(size):
+                    cell, weight = np.uint64(its_cells[index]), its_weights[index]
+                    n_rows[cell] += 1
+                    if len(centres):
+                        deviation = its_targets[index] - centres[node]
+                        sums[cell, 0] += weight
+                        sums[cell, 1] += weight * deviation
+                        sums[cell, 2] += weight * deviation * deviation
+                    else:
+                        sums[cell, np.uint64(np.int64(its_targets[index]))] += weight
