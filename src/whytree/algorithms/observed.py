@@ -1,22 +1,30 @@
 """The values that each numeric column takes in training, on which Quinlan's programs put their thresholds."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from whytree.data.raw import Floats, Integers
 from whytree.engine.frontier import Frontier
+from whytree.engine.memory import MemoryFrontier
 from whytree.engine.tally import Tally
 from whytree.kernels import kernel
 
 
 class Observed:
-    """Read from the root's tally, so it needs no rows."""
+    """Read from the root's tally if the rows are held elsewhere.
+
+    A root in memory is given the values, to tally faster. So it must have all the rows that its columns were sorted on.
+    """
 
     def __init__(self, root: Frontier) -> None:
         numeric = root.schema.of_kind("number", "date")
-        found = [values for some in root.search(numeric, _known_values) for values in some]
+        found = _distinct_values(root, numeric)
         self._ends = np.zeros(len(root.schema.columns) + 1, np.int64)
         self._ends[numeric + 1] = list(map(len, found))
         self._all, self._ends = np.concatenate([np.empty(0), *found]), np.cumsum(self._ends)
+        if isinstance(root, MemoryFrontier):
+            root.columns = replace(root.columns, by_rank=self._all, rank_starts=self._ends)
         # Distinct, and ascending.
         self.values = {column: self._all[self._ends[column] : self._ends[column + 1]] for column in numeric.tolist()}
 
@@ -38,6 +46,20 @@ def _at_most(values: Floats, ends: Integers, columns: Integers, limits: Floats, 
     return found
 
 
-def _known_values(tally: Tally) -> list[Floats]:
-    groups = (tally.values[tally.group(place, 0)] for place in range(len(tally.columns)))
-    return [values[: len(values) - np.isnan(values[-1])] for values in groups]
+def _distinct_values(root: Frontier, columns: Integers) -> list[Floats]:
+    """Sorting a column again is quicker than reading it in sorted order."""
+    found: dict[int, Floats] = {}
+    if isinstance(root, MemoryFrontier):
+        values, resorted = root.data.table.values, columns[root.columns.runs[columns] >= 0].tolist()
+        rows = slice(None) if len(root.rows) == len(values) else np.sort(root.rows)
+        root.over_columns(
+            len(resorted),
+            lambda begin, end: found.update({at: np.unique(values[rows, at]) for at in resorted[begin:end]}),
+        )
+
+    def note(tally: Tally) -> dict[int, Floats]:
+        return {at: tally.values[tally.group(place, 0)] for place, at in enumerate(tally.columns.tolist())}
+
+    for some in root.search(np.array([at for at in columns.tolist() if at not in found], np.int64), note):
+        found |= some
+    return [found[at][: len(found[at]) - np.isnan(found[at][-1])] for at in columns.tolist()]

@@ -72,6 +72,9 @@ class Columns:
     few: FewValued | None
     runs: Integers  # for each column of the table, its row of `entries`, or -1 if it is few-valued
     entries: Integers  # see `sorting`; each node's are at its positions
+    # The distinct values of each column that has had them listed, from `rank_starts[column]` on. Ranks point into them.
+    by_rank: Floats
+    rank_starts: Integers
 
     @classmethod
     def prepare(cls, table: Table, rows: Positions, threads: Threads, sort_all: bool) -> "Columns":
@@ -80,7 +83,8 @@ class Columns:
         to_sort = runs if few is None else runs[few.slots < 0]
         if few is not None:
             runs = np.where(few.slots < 0, np.cumsum(few.slots < 0) - 1, -1)
-        return cls(table, threads, few, runs, sort_columns(table, to_sort, rows, threads))
+        entries = sort_columns(table, to_sort, rows, threads)
+        return cls(table, threads, few, runs, entries, np.empty(0), np.zeros(len(runs) + 1, np.int64))
 
     def in_threads(self, n_columns: int, n_rows: int, work: Callable[[int, int], Result]) -> list[Result]:
         return self.threads.over(n_columns, work, n_columns * n_rows > THREADED_CELLS)
@@ -103,9 +107,10 @@ class Columns:
         if self.few is None or not counted.any():
             runs = self.runs[columns]
             starts = count_cells(self.entries, runs, *which)
-            figures = rows.rows, rows.targets, rows.weights, centres
+            figures = rows.rows, rows.targets, rows.uneven_weights, centres
             cells = _room_for_cells(int(starts[-1]), width, np.zeros)
-            fill_cells(*self.table.cells, self.entries, runs, columns, *which, *figures, *cells)
+            ranked = self.by_rank, self.rank_starts
+            fill_cells(*self.table.cells, self.entries, runs, columns, *which, *figures, *ranked, *cells)
             return Tally(columns, len(nodes), starts, *cells)
         slots, n_rows = self.few.slots[columns], rows.starts[nodes.stop] - rows.starts[nodes.start]
         room = np.minimum(self.few.n_values[slots] * len(nodes), n_rows).sum()

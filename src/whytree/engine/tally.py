@@ -81,18 +81,19 @@ def count_cells(entries: Integers, which_runs: Integers, starts: Integers, first
 def fill_cells(
     cells: Floats, row_step: int, column_step: int, entries: Integers, which_runs: Integers, columns: Integers,
     starts: Integers, first_node: int, n_nodes: int, rows: Positions, targets: Floats, weights: Floats,
-    centres: Floats, values: Floats, n_rows: Integers, sums: Floats,
+    centres: Floats, by_rank: Floats, rank_starts: Integers, values: Floats, n_rows: Integers, sums: Floats,
 ) -> None:  # fmt: skip
-    """Fill a tally whose sums are zero. `centres` is empty for classes.
+    """Fill a tally whose sums are zero. `centres` is empty for classes, and `weights` if all are 1.
 
-    Sorted order leaps about the table. So each block of entries is fetched in loops that do not branch, where the
-    processor waits for many reads at once.
+    A column that has values in `by_rank` is not looked up in the table. Sorted order leaps about in memory, so each
+    block of entries is fetched in loops that do not branch, where the processor waits for many reads at once.
     """
     its_targets, its_weights = np.empty(_BLOCK), np.empty(_BLOCK)
     its_cells, firsts = np.empty(_BLOCK, np.int64), np.empty(_BLOCK + 1, np.int64)
     n_cells = np.uint64(0)
     for place in range(len(columns)):
         run, offset = entries[which_runs[place]], columns[place] * column_step
+        lowest, n_ranks = rank_starts[columns[place]], rank_starts[columns[place] + 1] - rank_starts[columns[place]]
         for node in range(first_node, first_node + n_nodes):
             rank = -1
             for begin in range(starts[node], starts[node + 1], _BLOCK):
@@ -101,14 +102,18 @@ def fill_cells(
                 for index in range(size):
                     entry = run[np.uint64(begin) + index]
                     position = np.uint64(entry & POSITION_BITS)
-                    its_targets[index], its_weights[index] = targets[position], weights[position]
-                    firsts[n_new] = position
+                    its_targets[index] = targets[position]
+                    its_weights[index] = weights[position] if len(weights) else 1.0
+                    firsts[n_new] = entry
                     n_new, rank = n_new + np.uint64(entry >> 32 != rank), entry >> 32
                     its_cells[index] = np.int64(n_cells + n_new) - 1
                 for index in range(n_new):
-                    firsts[index] = rows[np.uint64(firsts[index])] * row_step + offset
-                for index in range(n_new):
-                    values[n_cells + index], n_rows[n_cells + index] = cells[np.uint64(firsts[index])], 0
+                    if n_ranks:
+                        its_rank = firsts[index] >> 32
+                        value = by_rank[np.uint64(lowest + its_rank)] if its_rank < n_ranks else np.nan
+                    else:
+                        value = cells[np.uint64(rows[np.uint64(firsts[index] & POSITION_BITS)] * row_step + offset)]
+                    values[n_cells + index], n_rows[n_cells + index] = value, 0
                 n_cells += n_new
                 for index in range(size):
                     cell, weight = np.uint64(its_cells[index]), its_weights[index]

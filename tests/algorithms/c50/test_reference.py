@@ -126,18 +126,10 @@ def test_boosting(reference, name):
 
 @pytest.mark.parametrize("peer", OPTIONS)
 def test_accuracy_and_size_on_the_folds(reference, peer):
-    """The two large tables are left to the benchmark."""
-    scores, found = reference.scores().loc[peer], []
-    names = [name for name in scores.index if reference.datasets[name]["rows"] < 10_000]
-    names = [name for name in names if name not in ("titanic-nominal", "soybean-complete")]
-    for name in names:
-        (X, y), folds = reference.data(name), reference.folds(name)
-        right, sizes = 0, []
-        for fold in np.unique(folds):
-            model = C50Classifier(**OPTIONS[peer]).fit(X[folds != fold], y[folds != fold])
-            right += (model.predict(X[folds == fold]) == y[folds == fold]).sum()
-            sizes.append(model.get_n_leaves())
-        found.append((right / len(y), np.mean(sizes)))
-    accuracy, size = np.transpose(found)
+    """Of the sets above 100 rows, without the two that would take minutes."""
+    scores, model = reference.scores().loc[peer], C50Classifier(**OPTIONS[peer])
+    names = [name for name in reference.large_sets("classification") if reference.datasets[name]["rows"] < 10_000]
+    found = [reference.cross_validate(model, name) for name in names]
+    accuracy, size = (np.array([each[key] for each in found]) for key in ("score", "mean_leaves"))
     assert accuracy.mean() == pytest.approx(scores["score"][names].mean(), abs=0.005)
     np.testing.assert_allclose(size, scores["mean_leaves"].fillna(scores["mean_rules"])[names], rtol=0.1)
