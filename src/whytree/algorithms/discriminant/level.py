@@ -79,7 +79,8 @@ class Study:
         table, rows = self.data.table, self.data.rows_in_order()
         to_sort, runs = self.numeric if sort_numeric else self.numeric[:0], np.full(len(self.kinds), -1)
         runs[to_sort] = np.arange(len(to_sort))
-        columns = _Unsorted(table, self.threads, None, runs, sort_columns(table, to_sort, rows, self.threads))
+        entries = sort_columns(table, to_sort, rows, self.threads)
+        columns = _Unsorted(table, self.threads, None, runs, entries, np.empty(0), np.zeros(len(runs) + 1, np.int64))
         return MemoryFrontier.of_one_node(self.data, columns, rows, self.data.weights.take(rows), depth=0)
 
 
