@@ -89,11 +89,9 @@ def _member_lines(model: Model, member: Member, row: Table) -> list[str]:
 
 def _rule_lines(model: Model, ruleset: RuleSet, row: Table) -> list[str]:
     used = sorted({condition.column for rule in ruleset.rules for condition in rule.conditions})
-    lines = [
-        f"{unknown}. It meets only the conditions that allow a missing value."
-        for unknown in (unknown_text(row, column) for column in used)
-        if unknown
-    ]
+    allowed = any(condition.missing for rule in ruleset.rules for condition in rule.conditions)
+    fate = "only the conditions that allow a missing value" if allowed else "no condition"
+    lines = [f"{unknown}. It meets {fate}." for unknown in (unknown_text(row, column) for column in used) if unknown]
     votes = np.zeros(len(ruleset.counts))
     for number, rule in enumerate(ruleset.rules):
         if rule.matches(row)[0]:
