@@ -18,7 +18,7 @@ CASES = [
 # Our parameters, and R's arguments and controls.
 OPTIONS = {
     "local only": ({"global_pruning": False}, "", "noGlobalPruning = TRUE,"),
-    "stricter": ({"confidence": 0.1, "min_samples_leaf": 5}, "", "CF = 0.1, minCases = 5,"),
+    "stricter": ({"confidence": 0.1, "min_cases": 5}, "", "CF = 0.1, minCases = 5,"),
     "ungrouped": ({"group_levels": False}, "", "subset = FALSE,"),
     "winnow": ({"winnow": True}, "", "winnow = TRUE,"),
     "rules": ({"ruleset": True}, "rules = TRUE,", ""),

@@ -170,7 +170,7 @@ def awkward_problem(seed):
     choices = {
         "trials": [1, 1, 4], "ruleset": [False, False, True], "winnow": [False, False, True],
         "group_levels": [True, True, False], "prune": [True, True, True, False], "max_depth": [None, None, 1, 3],
-        "min_samples_leaf": [2, 2, 0.5, 8], "confidence": [0.25, 0.25, 0.01, 0.9], "early_stopping": [True, False],
+        "min_cases": [2, 2, 0.5, 8], "confidence": [0.25, 0.25, 0.01, 0.9], "early_stopping": [True, False],
     }  # fmt: skip
     options = {name: values[random.integers(len(values))] for name, values in choices.items()}
     if (found := y[:n_rows].nunique()) > 1 and random.random() < 0.3:

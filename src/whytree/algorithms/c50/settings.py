@@ -18,7 +18,7 @@ class C50Settings(Settings):
     confidence: float = parameter(
         0.25, "The confidence factor of local pruning. A lower one prunes more.", between(0, 1, "()")
     )
-    min_samples_leaf: float = parameter(
+    min_cases: float = parameter(
         2, "The least weight that two of a split's branches must each have. R's minCases.", between(0, ends="(]")
     )
     group_levels: bool = parameter(

@@ -54,7 +54,7 @@ class Terms:
             kinds=kinds,
             usable=(~barred | barred.all()) & ((kinds == NUMBER) | (schema.n_levels > 1)),
             n_rows=n_rows,
-            min_cases=max(float(settings.min_samples_leaf * factors.min()), LEAST_CASES),
+            min_cases=max(float(settings.min_cases * factors.min()), LEAST_CASES),
             bound=ErrorBound.of_quinlan(settings.confidence),
             max_depth=settings.max_depth,
             costs=costs,

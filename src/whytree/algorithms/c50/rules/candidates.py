@@ -68,7 +68,7 @@ def propose(tree: Tree, sample: Sample, terms: Terms) -> list[Candidate]:
             continue
         seen.add(key)
         n_covered += n_its_rows
-        remedy = "Raise min_samples_leaf or set max_depth, for a smaller tree to make them from."
+        remedy = "Raise min_cases or set max_depth, for a smaller tree to make them from."
         limits.check_limit(n_covered, limits.MAX_COUNTS, "The candidate rules cover {} rows between them", remedy)
         conditions = [_narrowed(each, its_rows, sample) for each in conditions]
         length = sum(map(sample.bits, conditions)) + math.log2(n_kept) - math.log2(math.factorial(n_kept))
