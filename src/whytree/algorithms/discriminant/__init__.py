@@ -5,10 +5,12 @@ Every step takes all the open nodes of a level at once.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from whytree.algorithms.costs import Stakes, weigh_classes
 from whytree.algorithms.cross_pruning import cross_prune
@@ -48,7 +50,9 @@ def grow_and_prune(
             trees = [grow(each, learner(each, recorder), settings.max_depth, recorder) for each in roots]
         return [study.stakes.settle(_with_gains(tree)) for tree in trees]
 
-    return cross_prune(settings, study.data, root, grow_on, study.stakes, run)
+    # Linear splits multiply thousands of thin matrices, which took twice as long on BLAS's own threads.
+    with threadpool_limits(1, "blas") if settings.splits == "linear" else nullcontext():
+        return cross_prune(settings, study.data, root, grow_on, study.stakes, run)
 
 
 def _with_gains(tree: Tree) -> Tree:
