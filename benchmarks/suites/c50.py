@@ -16,6 +16,8 @@ def run():
         return
     for work, (trials, ruleset, target) in MODELS.items():
         for name in ("adult", "letter"):
-            ours = warm_time(partial(C50Classifier(trials=trials, ruleset=ruleset, n_jobs=1).fit, *pack.data(name)), 10)
+            X, y = pack.data(name)
+            model = C50Classifier(trials=trials, ruleset=ruleset, n_jobs=1)
+            ours = warm_time(partial(model.fit, X, y.astype("category")), 10)  # R is given a factor too
             theirs = time_in_r(Path(__file__).with_suffix(".R"), pack.path(name), trials, str(ruleset).upper())
             yield Result(f"{work} on {name}", ours, "R's C50", theirs, target, note="1 thread")

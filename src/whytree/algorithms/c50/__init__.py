@@ -46,6 +46,8 @@ def learn(settings: C50Settings, source: Source, run: Run) -> Learned:
 
 def _with_mean_weight_one(data: TrainingSet) -> TrainingSet:
     """Among the rows that have any weight."""
+    if data.weights.min() == data.weights.max() == 1:
+        return data
     positive = data.weights[data.rows_in_order()]
     largest = positive.max()  # dividing by it first makes equal weights exactly 1
     return replace(data, weights=data.weights / largest / (positive / largest).mean())

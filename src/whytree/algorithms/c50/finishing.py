@@ -82,7 +82,7 @@ def tidy(tree: Tree, terms: Terms, recorder: Recorder | None, only_empty: bool) 
         codes = np.flatnonzero(_possible(tree, node, columns) | (old < len(children) - 1) | (not grouped))
         leaders: dict[object, int] = {}
         new = np.full(len(children), -1)
-        for branch in np.unique(old[codes]).tolist():
+        for branch in sorted(set(old[codes].tolist())):
             child, is_empty = children[branch], tree.weight[children[branch]] == 0
             merges = tree.is_leaf[child] and (grouped or is_empty or not only_empty)
             kind = (labels[child], is_empty and not grouped) if merges else child

@@ -37,7 +37,7 @@ def prune_globally(tree: Tree, data: TrainingSet, terms: Terms, recorder: Record
     below, n_leaves = tree.sum_over_leaves(own), tree.sum_over_leaves(tree.weight > 0)
     errors = float(below[0])
     if terms.has_gaps[tested_columns(tree)].any():  # a shared row is right or wrong as a whole
-        errors = float(data.weights @ (tree_labels(tree, data.table) != data.targets))
+        errors = float(data.weights[tree_labels(tree, data.table) != data.targets].sum())
     budget = float(np.sqrt(errors * max(1 - errors / tree.weight[0], 0.0)))
 
     standing, removed, rounds = ~tree.is_leaf, np.zeros(len(tree), bool), []

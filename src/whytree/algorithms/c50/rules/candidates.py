@@ -72,7 +72,7 @@ def propose(tree: Tree, sample: Sample, terms: Terms) -> list[Candidate]:
         limits.check_limit(n_covered, limits.MAX_COUNTS, "The candidate rules cover {} rows between them", remedy)
         conditions = [_narrowed(each, its_rows, sample) for each in conditions]
         length = sum(map(sample.bits, conditions)) + math.log2(n_kept) - math.log2(math.factorial(n_kept))
-        errors = float(sample.weights[its_rows] @ (sample.labels[its_rows] != label))
+        errors = float(sample.weights[its_rows[sample.labels[its_rows] != label]].sum())
         vote = max(math.floor(FULL_VOTE * (1 - risk) + 0.5 + ROUNDING), 1)
         merged = cast(tuple[ColumnCondition, ...], tuple(merge(conditions)))
         found.append(
