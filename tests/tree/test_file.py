@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import whytree
@@ -35,10 +36,13 @@ def test_every_kind_of_model_comes_back_the_same(kind, seed):
 def test_files_of_every_format_version_predict_as_they_did(version):
     folder = FIXTURES / f"version-{version}"
     expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
+    rows = pd.DataFrame(expected["rows"]).astype({"day": "datetime64[s]"})
+    assert {path.stem for path in folder.iterdir()} == {"expected", *expected["answers"]}
     for name, answers in expected["answers"].items():
         model = whytree.load(folder / f"{name}.json")
-        found = model.predict_proba(expected["rows"]) if hasattr(model, "classes_") else model.predict(expected["rows"])
-        np.testing.assert_allclose(found, answers, atol=1e-12)
+        assert model.predict(rows).tolist() == pytest.approx(answers["predict"], abs=1e-12)
+        if "predict_proba" in answers:
+            np.testing.assert_allclose(model.predict_proba(rows), answers["predict_proba"], rtol=0, atol=1e-12)
 
 
 def test_parameters_that_json_lacks_come_back(tmp_path):

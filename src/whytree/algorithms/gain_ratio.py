@@ -127,12 +127,9 @@ def _score_groups(
                     branch_terms += _x_log_x(size, table)
                     n_large += size >= least - slack
                     if size > most + NEGLIGIBLE:
-                        most, heaviest = size, np.int64(values[cell])
+                        most, heaviest = size, int(values[cell])
                 drop = information - (remainder + branch_terms)
-                n_candidates, best = (
-                    np.int64(n_large >= 2),
-                    drop / weight if drop * known >= NEGLIGIBLE * weight else 0.0,
-                )
+                n_candidates, best = int(n_large >= 2), drop / weight if drop * known >= NEGLIGIBLE * weight else 0.0
             else:
                 if side_share * known / n_classes > min_cases + slack:
                     least = min(side_share * known / n_classes, MOST_SIDE)
@@ -158,13 +155,13 @@ def _score_groups(
                     if len(gains):
                         gains[cell] = gain
                     if gain > best + tolerance or not n_candidates:
-                        best, best_size, best_cell = gain if gain > tolerance else 0.0, size, cell
+                        best, best_size, best_cell = gain if gain > tolerance else 0.0, size, np.uint64(cell)
                     n_candidates += 1
                 if n_candidates:
                     figures[_BELOW, place, node] = values[best_cell]
                     figures[_ABOVE, place, node] = values[best_cell + np.uint64(1)]
                     branch_terms = _x_log_x(best_size, table) + _x_log_x(known - best_size, table)
-                    heaviest = np.int64(known - best_size > best_size + NEGLIGIBLE)
+                    heaviest = int(known - best_size > best_size + NEGLIGIBLE)
 
             spread = _x_log_x(weight, table) - branch_terms - _x_log_x(weight - known, table)
             figures[_GAIN, place, node], figures[_N_CANDIDATES, place, node] = best, n_candidates

@@ -55,7 +55,9 @@ def of_type(words: str, *types: type) -> Allowed:
 
 NONE = of_type("None", type(None))
 BOOLEAN = of_type("True or False", bool, np.bool_)
-FRACTION = Allowed("a fraction in (0, 1]", lambda value: isinstance(value, float | np.floating) and 0 < value <= 1)
+FRACTION = Allowed(
+    "a fraction in (0, 1]", lambda value: isinstance(value, float | np.floating) and 0 < float(value) <= 1
+)
 
 
 def parameter(default: Any, meaning: str, *allowed: Allowed) -> Any:

@@ -24,7 +24,7 @@ def summary(model: Model) -> str:
 def top_of_model(model: Model, see_all: str) -> str:
     """The whole model if it fits on a few screens. Otherwise its top, and a line that ends in `see_all`."""
     trees = [member for member in model.members if isinstance(member, Tree)]
-    nodes_down_to = np.bincount(np.concatenate([tree.depth for tree in trees] or [[0]])).cumsum()
+    nodes_down_to = np.bincount(np.concatenate([tree.depth for tree in trees] or [np.zeros(1, np.int64)])).cumsum()
     depth = max(int(np.searchsorted(nodes_down_to, _MOST_NODES, side="right")) - 1, 1)
     lines = model_text(model, max_depth=depth, most_levels=_MOST_LEVELS).split("\n")
     if len(lines) > 2 * _MOST_NODES:

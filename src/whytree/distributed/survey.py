@@ -77,7 +77,8 @@ def survey(partitions: Sequence[Delayed], categorical_features: Any, classifies:
             binned += [] if summary.complete else [index]
         else:
             column, numbers = learn_levels(name, Coded(np.arange(len(seen.distinct)), seen.distinct, seen.order))
-            known, codes = np.arange(len(column.levels)), dict(zip(seen.distinct, numbers.tolist(), strict=True))
+            known = np.arange(len(column.levels), dtype=np.float64)
+            codes = dict(zip(seen.distinct, numbers.tolist(), strict=True))
         columns.append(column)
         values.append(np.append(known, np.nan))
         level_codes.append(codes)
@@ -115,10 +116,12 @@ def _see(raw: RawTable, index: int, name: str, categorical: bool, weights: Float
         _check_levels(name, column.distinct)
         return _Seen({}, column.distinct, column.order)
     assert isinstance(column, Numbers)
-    counted = (column.values, None) if weights is None else (column.values[weights > 0], weights[weights > 0])
-    if np.isinf(counted[0]).any():
+    values = column.values
+    if weights is not None:
+        values, weights = values[weights > 0], weights[weights > 0]
+    if np.isinf(values).any():
         raise refuse_infinite(Table(Schema((Column(name, "number"),)), column.values[:, None]), 0)
-    return _Seen({column.is_date: Summary.of(*counted, max_bins)})
+    return _Seen({column.is_date: Summary.of(values, weights, max_bins)})
 
 
 def _check_levels(name: str, distinct: list[Any]) -> None:

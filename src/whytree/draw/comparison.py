@@ -6,6 +6,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
@@ -36,7 +37,8 @@ class Chart(NamedTuple):
 
 
 def draw_comparison(ax: Axes, chart: Chart) -> Axes:
-    best, chosen, legend = chart.points[0], chart.points[chart.choice], []
+    best, chosen = chart.points[0], chart.points[chart.choice]
+    legend: list[tuple[Artist, str]] = []
     for number, point in enumerate(chart.points):
         colour, where = class_colour(number + (number >= _YELLOW)), (point.n_leaves, point.score)
         ax.errorbar(*where, point.standard_error, color=tint(colour, 0.6), lw=1.2, capsize=3)

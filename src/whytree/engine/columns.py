@@ -1,5 +1,6 @@
 """The columns of a frontier in memory. Each is either sorted, and moved with the rows, or few-valued and counted."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -42,7 +43,7 @@ class WeightFacts:
 
 
 @dataclass(eq=False)
-class Rows:
+class Rows(ABC):
     """The rows of some nodes. Node i has the positions from `starts[i]` up to `starts[i + 1]`."""
 
     starts: Integers
@@ -57,9 +58,9 @@ class Rows:
         return self.weights[:0] if self.facts.all_ones else self.weights
 
     @property
+    @abstractmethod
     def kinds(self) -> tuple[counting.Kinds, counting.Kinds, Integers]:
         """See `counting.number_classes`."""
-        raise NotImplementedError
 
     def positions(self, node: int) -> slice:
         return slice(int(self.starts[node]), int(self.starts[node + 1]))
@@ -119,7 +120,8 @@ class Columns:
         counting.fill_tally(
             *self.few.arrays, slots, *which, *figures, *rows.kinds, *counting.scratch(width), starts, *cells
         )
-        return Tally(columns, len(nodes), starts, *(array[: starts[-1]] for array in cells))
+        (values, n_rows, sums), used = cells, slice(starts[-1])
+        return Tally(columns, len(nodes), starts, values[used], n_rows[used], sums[used])
 
     def place(self, routes: Routes, rows: Rows) -> tuple[Positions, Floats]:
         """Each row's branch (or SHARE or STAY), and the weight at each node that its main split could not place."""

@@ -38,7 +38,7 @@ class Bundle:
     def of(cls, codes: Bytes, n_values: Integers, has_missing: Flags) -> "Bundle":
         """`codes` is places × table rows."""
         firsts = np.append(0, np.cumsum(n_values))
-        cells = np.ascontiguousarray((codes + firsts[:-1, None].astype(np.uint16)).T)
+        cells = np.ascontiguousarray((codes + firsts[:-1, None].astype(np.uint16)).T, np.uint16)
         return cls(cells, firsts, np.arange(len(codes), dtype=np.uint16).repeat(n_values), np.flatnonzero(has_missing))
 
     def arrays(self, width: int) -> tuple:
@@ -140,10 +140,10 @@ def scan_counts(
                 seen_words[at] = 0
             while bits:
                 cell = np.uint64(8 * first) + np.uint64(trailing_zeros(bits))
-                place = np.uint64(place_of[cell])
-                listed[size], goes_on[size], previous = cell, place == previous, place
+                owner = np.uint64(place_of[cell])
+                listed[size], goes_on[size], previous = cell, owner == previous, owner
                 size, bits = size + one, bits & bits - one
-                ends[place + one] = size
+                ends[owner + one] = size
         n_cells = size
         for place in range(n_places):
             bars[place], tops[place], missing_below[place, node] = -np.inf, -1, -1

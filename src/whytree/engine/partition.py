@@ -232,8 +232,8 @@ def move_entries_two_ways(
     entry moves, which lets the cache misses overlap: 3 ns an entry in a node of a million rows, instead of 5.
     """
     most = 0
-    for child in range(len(ends) - 1):
-        most = max(most, ends[child + 1] - ends[child])
+    for each in range(len(ends) - 1):
+        most = max(most, ends[each + 1] - ends[each])
     spare = np.empty(most + 1, np.int64)
     for column in range(begin, end):
         run, positions = entries[column], halves[column]

@@ -112,7 +112,7 @@ def scan_sums(
                     allowed = (run[turn + np.uint64(1)] > entry | POSITION_BITS) & (weight >= min_rows)
                     gain = gain if allowed else -np.inf
                     better = gain > bar
-                    top, top_place = (gain, np.int64(turn)) if better else (top, top_place)
+                    top, top_place = (gain, int(np.int64(turn))) if better else (top, top_place)
                     bar = max(bar, gain + slack)
                 best[place, node], places[place, node], missing_below[place, node] = top, top_place, -1
                 continue

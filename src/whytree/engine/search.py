@@ -82,7 +82,7 @@ class BestCuts:
         # An ordered column is cut like a number, and then stated as sets of levels.
         ordered = n_levels > 0
         codes, starts = runs(np.zeros(ordered.sum(), np.int64), n_levels[ordered])
-        branches = codes > np.repeat(cuts[ordered], n_levels[ordered])
+        branches = (codes > np.repeat(cuts[ordered], n_levels[ordered])).astype(np.int64)
         levels = Routes.of_levels(columns[ordered], starts, codes.astype(np.float64), branches, 2, missing[ordered])
         return Routes.gather(len(nodes), [(~ordered, routes.take(~ordered)), (ordered, levels)])
 

@@ -122,7 +122,7 @@ class _Builder:
         if not column.levels:
             return name
         if _takes_text(column):
-            keys = {"keys_strings": [level_text(level) for level in column.levels]}
+            keys: dict[str, Any] = {"keys_strings": [level_text(level) for level in column.levels]}
         else:
             keys = {"keys_tensor": numpy_helper.from_array(np.array(column.levels, np.float64))}
         codes = list(range(len(column.levels)))
@@ -183,7 +183,9 @@ class _Builder:
     def _outcomes(self, questions: Sequence[Question]) -> tuple[str, list[int]]:
         """A matrix of branches (or SHARE or STAY), and the column of each question in it."""
         graph, forest = self.graph, Forest()
-        linear, trials, positions = [], [], []
+        linear: list[str] = []
+        trials: list[list[int]] = []
+        positions = []
         for question in questions:
             if isinstance(question.split, LinearSplit):
                 positions.append(len(linear))

@@ -91,7 +91,9 @@ def _test(condition: Condition, schema: Schema, grouped: bool = False) -> dict[s
         return {"test": "in", "value": levels} if grouped or len(levels) > 1 else {"test": "=", "value": levels[0]}
 
     def value(bound: Bound | None) -> float | str | None:
-        return bound and (value_text(column, bound.value) if column.kind == "date" else bound.value)
+        if bound is None:
+            return None
+        return value_text(column, bound.value) if column.kind == "date" else bound.value
 
     if len(condition.intervals) == 1:
         low, high = condition.intervals[0].low, condition.intervals[0].high

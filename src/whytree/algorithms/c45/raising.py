@@ -92,7 +92,7 @@ def _find_level(value: float, keys: Floats, branches: Integers, first: int, last
     """A level's branch, or -1."""
     if not value >= 0:
         return -1
-    low = first + np.int64(value)
+    low = first + int(value)
     if low >= last or keys[np.uint64(low)] != value:  # not every level is listed
         low, high = first, last - 1
         while low < high:
@@ -116,7 +116,7 @@ def _sort_by_branch(
         bounds[branch] = 0
     for index in range(np.uint64(len(rows))):
         value = cells[np.uint64(rows[index] * row_step + offset)]
-        branch = np.int64(value > cut) if by_cut else _find_level(value, keys, branches, first, last)
+        branch = int(value > cut) if by_cut else _find_level(value, keys, branches, first, last)
         if branch < 0 or np.isnan(value):
             branch, missing_weight = fallback, missing_weight + weights[index]
         room[0, index], room[1, index], weight_room[index] = branch, rows[index], weights[index]

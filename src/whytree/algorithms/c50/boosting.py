@@ -88,7 +88,11 @@ def boost(root: MemoryFrontier, terms: Terms, run: Run, n_trials: int, early_sto
         wrong, in_play = labels != true, weights > 0
         size = len(member.rules) if isinstance(member, RuleSet) else member.n_leaves
         trial = Trial(
-            size, int(in_play.sum()), int(wrong[in_play].sum()), float(weights[wrong].sum()), float(weights[~wrong].sum())
+            size,
+            int(in_play.sum()),
+            int(wrong[in_play].sum()),
+            float(weights[wrong].sum()),
+            float(weights[~wrong].sum()),
         )
         trials.append(trial)
         members.append(member)
