@@ -31,7 +31,7 @@ def test_predict_equals_the_estimator(whytree, n_classes):
     X.loc[[0, 60, 119]] = np.nan
     X.iloc[:, ::-1].to_csv("new.csv", index=False)
     out = whytree("predict", "m.json", "new.csv", *["--proba"] * bool(n_classes)).out
-    found = pd.read_csv(io.StringIO(out), float_precision="round_trip")
+    found = pd.read_csv(io.StringIO(out), engine="pyarrow")
     assert found.pop("prediction").tolist() == model.predict(X).tolist()
     if n_classes:
         assert list(found) == [f"probability_{label}" for label in model.classes_]

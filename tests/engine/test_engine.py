@@ -4,7 +4,15 @@ import numpy as np
 import pytest
 
 from tests.support import mixed_table
-from whytree import CARTClassifier, CARTRegressor, ID3Classifier
+from whytree import (
+    C45Classifier,
+    C50Classifier,
+    CARTClassifier,
+    CARTRegressor,
+    CHAIDClassifier,
+    CHAIDRegressor,
+    ID3Classifier,
+)
 from whytree.data.table import learn_table
 from whytree.engine import counting
 from whytree.engine.frontier import Choice, Run
@@ -80,7 +88,9 @@ def test_the_fast_scans_find_the_cuts_that_tallies_do(criterion, n_classes, seed
 @pytest.mark.parametrize(
     ("estimator", "n_classes"),
     [(CARTClassifier(), 2), (CARTClassifier(criterion="entropy", min_samples_leaf=3), 6), (CARTRegressor(), 0),
-     (ID3Classifier(), 3), (CARTRegressor(min_weight_fraction_leaf=0.002), 0)],
+     (ID3Classifier(), 3), (CARTRegressor(min_weight_fraction_leaf=0.002), 0),
+     (CARTClassifier.rpart(cp=0.001, cv=None), 3), (CARTRegressor(max_surrogates=3, max_depth=4), 0),
+     (C45Classifier(), 3), (C50Classifier(), 3), (CHAIDClassifier(), 3), (CHAIDRegressor(), 0)],
 )  # fmt: skip
 def test_counted_columns_grow_the_tree_that_sorted_ones_do(estimator, n_classes, weighted, monkeypatch):
     random = np.random.default_rng(2)

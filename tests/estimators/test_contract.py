@@ -83,7 +83,7 @@ def test_the_views_of_a_tree_agree(estimator):
 
 def test_the_order_of_the_rows_and_rows_of_no_weight_change_nothing(estimator):
     if estimator._uses_chance():
-        pytest.skip("its folds are dealt by row")
+        estimator.set_params(prune=None)  # folds are dealt by row
     X, y = table_for(estimator)
     shuffled = np.random.default_rng(0).permutation(len(X))
     again = clone(estimator).fit(X.iloc[shuffled], y.iloc[shuffled])

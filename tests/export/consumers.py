@@ -134,4 +134,5 @@ def run_pmml(pypmml, model, frame, **options):
     # Not as a frame, whose numbers pypmml rounds to ten decimals; and JSON has no infinity.
     rows = json.loads(scorer.predict(json.dumps(records(frame.assign(**dates))).replace("Infinity", "9e999")))
     probabilities = [[row[f"probability_{name}"] for name in model.target.class_names] for row in rows]
-    return Results([row["prediction"] for row in rows], probabilities)
+    prediction = scorer.outputNames[0]  # "prediction", unless a column has that name
+    return Results([row[prediction] for row in rows], probabilities)

@@ -177,14 +177,14 @@ def _number_classes(starts: Integers, targets: Floats, kinds: Kinds, labels: Kin
 
 @subroutine
 def _count(
-    codes: Bytes, slot: int, n_codes: int, start: int, end: int, rows: Positions, kinds: Kinds, targets: Floats,
-    weights: Floats, centre: float, counts: Positions, sums: Floats, seen: Bytes,
+    codes: Bytes, slot: int, n_codes: int, start: int, end: int, rows: Positions, kinds: Kinds, n_kinds: np.uint64,
+    targets: Floats, weights: Floats, centre: float, counts: Positions, sums: Floats, seen: Bytes,
 ) -> None:  # fmt: skip
     """Add a node's rows to `counts[code, kind]` and `sums[code]`, and mark the codes as seen.
 
     `kinds` is empty for a numeric target. `weights` is empty if all are 1, and classes then need no sums.
     """
-    column, kind = np.uint64(slot), np.uint64(0)
+    column = np.uint64(slot)
     if len(kinds) and end - start > 4 * n_codes:  # a large node marks its codes afterwards
         if len(weights):
             for position in range(np.uint64(start), np.uint64(end)):
@@ -196,7 +196,7 @@ def _count(
                 kind = np.uint64(kinds[position])
                 counts[codes[column, np.uint64(rows[position])], kind] += 1
         for each in range(np.uint64(n_codes)):
-            for other in range(kind + np.uint64(1)):
+            for other in range(n_kinds):
                 seen[each] |= counts[each, other] > 0
         return
     for position in range(np.uint64(start), np.uint64(end)):
@@ -246,7 +246,7 @@ def fill_tally(
         for node in range(first_node, first_node + n_nodes):
             start, centre, width = starts[node], centres[node] if len(centres) else 0.0, np.uint64(widths[node])
             end, n_codes = starts[node + 1], n_values[slot]
-            _count(codes, slot, n_codes, start, end, rows, kinds, targets, weights, centre, counts, sums, seen)
+            _count(codes, slot, n_codes, start, end, rows, kinds, width, targets, weights, centre, counts, sums, seen)
             cell_starts[place * n_nodes + node - first_node] = cell
             for index in range(np.uint64(_list_codes(seen_words, n_codes, present))):
                 code, n_rows = present[index], 0
