@@ -64,6 +64,11 @@ def test_one_text_file_in_pieces(whytree, on_cluster, table, tmp_path):
     assert_same_model(load("a.json"), load("b.json"))
 
 
+def test_line_breaks_within_cells_are_named_as_a_cause(on_cluster, table):
+    table.assign(note="a long\n" * 100).to_csv("big.csv", index=False)
+    assert "line breaks within cells" in on_cluster("big.csv", *C45, status=2).err
+
+
 def test_a_stray_word_in_a_later_piece_is_named_with_its_line(on_cluster, table):
     table = table.astype({"noise": object})
     table.loc[210, "noise"] = "unknown"

@@ -47,7 +47,16 @@ class Piece:
                     content = header + b"\n" * (n_before - self.n_header_lines) + content
         source = io.BytesIO(content)
         source.name = self.file.path
-        return Sheet(source, options, warn=warn)
+        try:
+            return Sheet(source, options, warn=warn)
+        except DataError as error:
+            if self.text is None or b'"' not in content:
+                raise
+            # The first piece that ends within a quoted cell always fails, so such a file is never misread.
+            raise DataError(
+                f"{error} Or the file is sound, and has line breaks within cells: a cluster reads text in pieces that "
+                "begin at any line, so convert it to Parquet."
+            ) from None
 
     def _lines_before(self, stream: Any) -> int:
         assert self.text is not None
