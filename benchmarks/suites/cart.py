@@ -16,22 +16,25 @@ def depth_text(depth):
     return f"depth {depth}" if depth else "unlimited"
 
 
+def settings_text(ours):
+    return f"{depth_text(ours.max_depth)}, {ours.n_jobs} thread{'s' * (ours.n_jobs > 1)}"
+
+
 def fits(work, table, targets, kinds=(CARTClassifier, DecisionTreeClassifier), their_table=None, **settings):
     """`targets` has the ratio aimed for on one thread, and perhaps on two. The peer has only one."""
     ours, theirs = kinds[0](**settings), kinds[1](**settings)
     their_time = best_time(partial(theirs.fit, *(their_table or table)))
     for n_jobs, target in enumerate(targets, 1):
         our_time = warm_time(partial(ours.set_params(n_jobs=n_jobs).fit, *table))
-        note = f"{depth_text(ours.max_depth)}, {n_jobs} thread{'s' * (n_jobs > 1)}"
-        yield Result(work, our_time, PEER, their_time, target, note=note)
+        yield Result(work, our_time, PEER, their_time, target, note=settings_text(ours))
     return ours, theirs
 
 
 def predictions(ours, theirs, X):
-    ours.set_params(n_jobs=1)
-    note = f"{depth_text(ours.max_depth)}, 1 thread"
-    times = [warm_time(partial(each.predict, X)) for each in (ours, theirs)]
-    yield Result(f"Predict {len(X):,} rows", times[0], PEER, times[1], 4, note=note)
+    their_time = warm_time(partial(theirs.predict, X), 15)
+    for n_jobs in 1, 2:
+        our_time = warm_time(partial(ours.set_params(n_jobs=n_jobs).predict, X), 15)
+        yield Result(f"Predict {len(X):,} rows", our_time, PEER, their_time, 4, note=settings_text(ours))
     times = [warm_time(partial(each.predict, X[:1]), 200) for each in (ours, theirs)]
     yield Result("Predict one row", times[0], PEER, times[1], 1, note=depth_text(ours.max_depth))
 

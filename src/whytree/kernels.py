@@ -3,14 +3,33 @@
 import logging
 from typing import Any
 
-from numba import njit
-from numba.core import event
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils, event
+from numba.extending import intrinsic
 
 # Numba's cache misses an edit to a callee in another file, so kernels that call each other share a file.
 kernel = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 # For what only kernels call, and allocates nothing: with no Python entry and no reference counts, it compiles sooner
 # and a call is cheaper.
 subroutine = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+
+
+@intrinsic
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    """In a kernel, start to bring `array[index]` into the cache. An index past the end does no harm."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address, number = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t), cgutils.int32_t
+        signature = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], signature)
+        builder.call(function, [address, number(0), number(2), number(1)])  # to read, into the second level, as data
+
+    return types.void(array, index), generate
+
+
+prefetch: Any = _prefetch
 
 
 class _CompileNotice(event.Listener):

@@ -6,94 +6,113 @@ A row stops early at any other node, or where its value needs a surrogate or a s
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from whytree.data.raw import Floats, Integers, Positions
-from whytree.kernels import kernel
+from whytree.kernels import kernel, prefetch, subroutine
 from whytree.tree.routes import Routes
 from whytree.tree.routing import CUTS, FIRST_SPLIT, LAST_SPLIT, LEVELS, STRICT_CUTS
 
-# A hop is 16 bytes, so that a step down a large tree costs one cache miss. The first half is the cut or, for levels,
-# the start of its table << 32 | the table's size; the entry after the table serves missing values. The second half is
-# negative if the node is no hop, and otherwise holds the first child and these:
-_MISSING_GOES_RIGHT, _MISSING_STOPS, _BY_LEVEL = 1 << 32, 1 << 33, 1 << 34
-_COLUMN_SHIFT = 35
-_LOW_HALF = 0xFFFFFFFF
+Words = NDArray[np.uint32]
 
-_BLOCK = 128  # rows that move down together
+# A node is four words, so that a step down a large tree costs one cache miss. The first two are its cut, which is NaN
+# if it splits on levels. One that is no hop has an infinite cut and is its own first child, so rows stand still there.
+_FIRST_CHILD, _COLUMN = 2, 3
+_START, _SIZE = 0, 1
+
+_BLOCK = 64  # rows that move down together
+_STEPS = 8  # between looks at which of them have arrived
+_CELLS_IN_A_LINE = 8  # of the cache
 _MOST_TABLE_ENTRIES = 1 << 24
 
 
 @dataclass(frozen=True, eq=False)
 class Hops:
-    hops: Integers
-    children: Positions  # the tables of levels; -1 where the row stops
+    words: Words
+    tables: Positions  # where each node's levels start in `children`, and how many there are
+    children: Positions  # for each node: a child for each level, and one for missing values; or the node, to stop there
     complete: bool  # no row stops early
 
     @property
-    def arrays(self) -> tuple[Integers, Floats, Positions]:
-        return self.hops, self.hops.view(np.float64), self.children
+    def arrays(self) -> tuple[Words, Floats, Positions, Positions]:
+        return self.words, self.words.view(np.float64), self.tables, self.children
 
 
 def find_hops(routes: Routes, first_child: Integers) -> Hops:
-    hops = np.full((len(routes), 2), -1)
     nodes = np.flatnonzero(routes.n_branches)
     kind, column, first, last = routes.splits[routes.nodes[nodes, FIRST_SPLIT]].T
     has_surrogates = routes.nodes[nodes, LAST_SPLIT] - routes.nodes[nodes, FIRST_SPLIT] > 1
     missing = np.where(has_surrogates, -1, routes.missing[nodes])
-    halves = first_child[nodes] | column << _COLUMN_SHIFT | np.where(missing < 0, _MISSING_STOPS, 0)
 
     by_cut = ((kind == CUTS) | (kind == STRICT_CUTS)) & (last - first <= 2) & (routes.n_branches[nodes] == 2)
     by_cut[by_cut] = (routes.branches[first[by_cut]] == 0) & (
         routes.branches[last[by_cut] - 1] == (last - first)[by_cut] - 1
     )
-    cuts = routes.keys[first[by_cut]]
-    hops[nodes[by_cut], 0] = np.where(kind[by_cut] == STRICT_CUTS, np.nextafter(cuts, -np.inf), cuts).view(np.int64)
-    hops[nodes[by_cut], 1] = (halves | np.where(missing == 1, _MISSING_GOES_RIGHT, 0))[by_cut]
+    by_level, sizes = (kind == LEVELS) & (last > first), np.zeros(len(routes), np.int64)
+    sizes[nodes[by_level]] = routes.keys[last[by_level] - 1] + 1
+    sizes[np.cumsum(sizes) > _MOST_TABLE_ENTRIES] = 0  # the nodes nearest the root come first
+    by_level &= sizes[nodes] > 0
+    is_hop = by_cut | by_level
 
-    by_level = np.flatnonzero((kind == LEVELS) & (last > first))
-    sizes = routes.keys[last[by_level] - 1].astype(np.int64) + 1
-    fits = np.cumsum(sizes + 1) <= _MOST_TABLE_ENTRIES  # the nodes nearest the root come first
-    by_level, sizes = by_level[fits], sizes[fits]
-    tables, child = np.cumsum(sizes + 1) - sizes - 1, first_child[nodes[by_level]]
-    children = np.repeat(np.where(missing[by_level] < 0, -1, child + missing[by_level]), sizes + 1).astype(np.int32)
+    words = np.zeros((len(routes), 4), np.uint32)
+    cuts, keys = words.view(np.float64)[:, 0], routes.keys[first[by_cut]]
+    cuts[:], words[:, _FIRST_CHILD] = np.inf, np.arange(len(routes))
+    cuts[nodes[by_cut]] = np.where(kind[by_cut] == STRICT_CUTS, np.nextafter(keys, -np.inf), keys)
+    cuts[nodes[by_level]] = np.nan
+    words[nodes[is_hop], _FIRST_CHILD], words[nodes[is_hop], _COLUMN] = first_child[nodes[is_hop]], column[is_hop]
+
+    if_missing, goes_on = np.arange(len(routes), dtype=np.int32), is_hop & (missing >= 0)
+    if_missing[nodes[goes_on]] = first_child[nodes[goes_on]] + missing[goes_on]
+    starts, children = np.cumsum(sizes + 1) - sizes - 1, if_missing.repeat(sizes + 1)
     n_keys = (last - first)[by_level]
-    keys = np.arange(n_keys.sum()) + np.repeat(last[by_level] - np.cumsum(n_keys), n_keys)
-    children[np.repeat(tables, n_keys) + routes.keys[keys].astype(np.int64)] = (
-        np.repeat(child, n_keys) + routes.branches[keys]
-    )
-    hops[nodes[by_level]] = np.column_stack([tables << 32 | sizes, halves[by_level] | _BY_LEVEL])
-    return Hops(hops, children, complete=bool((hops[nodes, 1] >= 0).all() and (missing >= 0).all()))
+    owners = nodes[by_level].repeat(n_keys)
+    listed = np.arange(len(owners)) + np.repeat(last[by_level] - np.cumsum(n_keys), n_keys)
+    children[starts[owners] + routes.keys[listed].astype(np.int64)] = first_child[owners] + routes.branches[listed]
+    return Hops(words, np.column_stack([starts, sizes]).astype(np.int32), children, complete=bool(goes_on.all()))
+
+
+@subroutine
+def _hop(
+    cells: Floats, offset: np.uint64, column_step: np.uint64, words: Words, cuts: Floats, tables: Positions,
+    children: Positions, node: np.uint64,
+) -> np.uint64:  # fmt: skip
+    value, cut = cells[offset + words[node, _COLUMN] * column_step], cuts[node, 0]
+    if np.isnan(value) | np.isnan(cut):
+        size = tables[node, _SIZE]
+        return np.uint64(children[np.uint64(tables[node, _START] + (int(value) if 0 <= value < size else size))])
+    return words[node, _FIRST_CHILD] + np.uint64(value > cut)
 
 
 @kernel
 def hop_down(
-    cells: Floats, row_step: int, column_step: int, hops: Integers, cuts: Floats, children: Positions, begin: int,
-    end: int, reached: Integers,
+    cells: Floats, row_step: int, column_step: int, words: Words, cuts: Floats, tables: Positions, children: Positions,
+    depth: int, begin: int, end: int, reached: Integers,
 ) -> None:  # fmt: skip
-    """Move rows down from the root, a block at a time. No row waits for another, so their cache misses overlap."""
-    rows, nodes = np.empty(_BLOCK, np.int64), np.empty(_BLOCK, np.int64)
+    """Move rows down from the root, a block at a time. No row waits for another, so their cache misses overlap.
+
+    If the rows lie one after another and are short, a block's first steps also fetch the next block.
+    """
+    rows, offsets, nodes = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.uint64)
+    step, fetches = np.uint64(column_step), column_step == 1 and row_step <= _STEPS * _CELLS_IN_A_LINE
     for block in range(begin, end, _BLOCK):
-        n_moving = np.uint64(min(_BLOCK, end - block))
+        n_moving, ahead = np.uint64(min(_BLOCK, end - block)), (block + _BLOCK) * row_step
         for turn in range(n_moving):
-            rows[turn], nodes[turn], reached[block + np.int64(turn)] = block + np.int64(turn), 0, 0
-        while n_moving and hops[0, 1] >= 0:
-            for turn in range(n_moving):
-                node = np.uint64(nodes[turn])
-                hop = hops[node, 1]
-                value = cells[np.uint64(rows[turn] * row_step + (hop >> _COLUMN_SHIFT) * column_step)]
-                if hop & _BY_LEVEL:
-                    size = hops[node, 0] & _LOW_HALF
-                    code = np.int64(value) if 0 <= value < size else size
-                    child = np.int64(children[np.uint64((hops[node, 0] >> 32) + code)])
+            row = block + np.int64(turn)
+            rows[turn], offsets[turn], nodes[turn], reached[np.uint64(row)] = row, row * row_step, 0, 0
+        while n_moving:
+            for _ in range(min(depth, _STEPS)):
+                if fetches and ahead < (block + 2 * _BLOCK) * row_step:
+                    for turn in range(n_moving):
+                        prefetch(cells, ahead)
+                        ahead += _CELLS_IN_A_LINE
+                        nodes[turn] = _hop(cells, offsets[turn], step, words, cuts, tables, children, nodes[turn])
                 else:
-                    missing = np.int64(np.isnan(value))
-                    child = (hop & _LOW_HALF) + ((value > cuts[node, 0]) | (missing & hop >> 32))
-                    child |= -(missing & hop >> 33)
-                nodes[turn] = child
+                    for turn in range(n_moving):
+                        nodes[turn] = _hop(cells, offsets[turn], step, words, cuts, tables, children, nodes[turn])
             kept = np.uint64(0)
             for turn in range(n_moving):
-                child, row = nodes[turn], rows[turn]
-                if child >= 0:
-                    reached[np.uint64(row)], rows[kept], nodes[kept] = child, row, child
-                    kept += np.uint64(hops[np.uint64(child), 1] >= 0)
+                node, its = nodes[turn], rows[turn]
+                goes_on = (np.int64(node) != reached[its]) & (words[node, _FIRST_CHILD] != node)
+                reached[its], rows[kept], offsets[kept], nodes[kept] = node, its, offsets[turn], node
+                kept += np.uint64(goes_on)
             n_moving = kept
