@@ -20,6 +20,8 @@ Integers = NDArray[np.int64]
 Positions = NDArray[np.int32]  # for what is kept for every row, where half the bytes is nearly twice the speed
 Flags = NDArray[np.bool_]
 
+_GAP = np.array([np.nan])
+
 
 @dataclass(frozen=True)
 class Numbers:
@@ -132,13 +134,29 @@ def from_array(values: NDArray[Any]) -> RawColumn:
 def factorize(values: Any) -> Coded:
     import pandas as pd
 
+    if (text := _arrow_text(values)) is not None:
+        coded = text.dictionary_encode().combine_chunks()
+        codes = coded.indices.fill_null(-1) if text.null_count else coded.indices
+        return Coded(codes.to_numpy(), coded.dictionary.to_pylist())
     if isinstance(values, np.ndarray) and values.dtype.kind in "Mm":
         values = pd.Series(values)
     try:
         codes, distinct = pd.factorize(values)
     except TypeError as error:
         raise TypeError(f"Each cell of an argument must be a string, a date or a number: {error}.") from None
-    return Coded(codes, [plain(value) for value in distinct.tolist()])
+    return Coded(codes, _python_values(distinct))
+
+
+def _python_values(values: Any) -> list[Any]:
+    text = _arrow_text(values)
+    return [plain(value) for value in values.tolist()] if text is None else text.to_pylist()
+
+
+def _arrow_text(values: Any) -> Any:
+    """The Arrow array behind pandas' text, if there is one. Going round pandas halves the cost of a short column."""
+    if values.dtype.name in ("str", "string") and getattr(values.dtype, "storage", None) == "pyarrow":
+        return values.array.__arrow_array__()
+    return None
 
 
 def plain(value: Any) -> Any:
@@ -176,7 +194,7 @@ def coded_pandas(series: Any, declared: bool) -> Coded:
     if series.dtype.name != "category":
         return factorize(series)
     values = series.array
-    levels = [plain(level) for level in values.categories.tolist()]
+    levels = _python_values(values.categories)
     return Coded(values.codes, levels, "ranked" if values.ordered else "declared" if declared else "sorted")
 
 
@@ -264,4 +282,4 @@ def date_seconds(values: Sequence[Any]) -> Floats:
 
 def spread(column: Coded, numbers: Sequence[float] | Floats, is_date: bool = False) -> Numbers:
     """Give each row the number of its distinct value. The NaN at the end serves the code -1."""
-    return Numbers(np.append(np.asarray(numbers, dtype=np.float64), np.nan)[column.codes], is_date)
+    return Numbers(np.concatenate([numbers, _GAP], dtype=np.float64).take(column.codes), is_date)

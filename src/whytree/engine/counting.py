@@ -28,7 +28,8 @@ Kinds = NDArray[np.uint16]
 
 MOST_VALUES = 256  # missing included
 LEAST_ROWS = 2_000  # a smaller table is sorted in no time, and so is spared compiling these kernels
-_HASH_BITS = 10
+_HASH_BITS = 11
+_ROWS_AT_ONCE = 2_048  # a block of a row-major table that stays in cache while its columns are read
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,23 +80,49 @@ def number_classes(starts: Integers, targets: Floats, n_classes: int) -> tuple[K
 def find_few_valued(table: Table) -> FewValued | None:
     if len(table) < LEAST_ROWS:
         return None
+    n_levels = table.schema.n_levels
+    with_levels, numeric = np.flatnonzero((n_levels > 0) & (n_levels < MOST_VALUES)), np.flatnonzero(n_levels == 0)
     # The first rows rule out most numeric columns, before any room is set aside for them.
-    candidates = np.flatnonzero(table.schema.n_levels < MOST_VALUES)
-    first_rows = np.sort(table.values[: 2 * MOST_VALUES, candidates], axis=0)
-    candidates = candidates[(first_rows[1:] > first_rows[:-1]).sum(axis=0) < MOST_VALUES]
-    if not len(candidates):
-        return None
+    first_rows = np.sort(table.values[: 2 * MOST_VALUES, numeric], axis=0)
+    columns = np.concatenate([with_levels, numeric[(first_rows[1:] > first_rows[:-1]).sum(axis=0) < MOST_VALUES]])
+    codes, values = np.empty((len(columns), len(table)), np.uint8), np.full((len(columns), MOST_VALUES), np.nan)
+    n_values, end = np.empty(len(columns), np.int64), len(with_levels)
+    if end:
+        _code_levels(*table.cells, with_levels, n_levels, codes, values, n_values)
+    if len(columns) > end:
+        few = _code_numbers(table, columns[end:], codes[end:], values[end:], n_values[end:])
+        kept = np.concatenate([np.arange(end), end + few])
+        columns, codes, values, n_values = columns[kept], codes[: len(kept)], values[kept], n_values[kept]
+    slots = np.full(len(n_levels), -1)
+    slots[columns] = np.arange(len(columns))
+    return FewValued(slots, codes, values, n_values) if len(columns) else None
+
+
+def _code_numbers(table: Table, columns: Integers, codes: Bytes, values: Floats, n_values: Integers) -> Integers:
+    """The places of the columns that do have few values. Their codes are moved to the top."""
     cells, row_step, column_step = table.cells
-    codes, found = np.empty((len(candidates), len(table)), np.uint8), np.full((len(candidates), MOST_VALUES), np.nan)
-    n_values = _code_as_met(cells.view(np.int64), row_step, column_step, candidates, codes, found.view(np.int64))
-    few = np.flatnonzero((n_values <= MOST_VALUES) & ~np.isinf(found).any(axis=1))  # sorting refuses infinity
-    if not len(few):
-        return None
-    order = np.argsort(found[few], axis=1, kind="stable")
-    _renumber(codes, few, np.argsort(order, axis=1))
-    slots = np.full(len(table.schema.columns), -1)
-    slots[candidates[few]] = np.arange(len(few))
-    return FewValued(slots, codes[: len(few)], np.take_along_axis(found[few], order, axis=1), n_values[few])
+    n_values[:] = _code_as_met(cells.view(np.int64), row_step, column_step, columns, codes, values.view(np.int64))
+    few = np.flatnonzero((n_values <= MOST_VALUES) & ~np.isinf(values).any(axis=1))  # sorting refuses infinity
+    _renumber(codes, few, np.argsort(np.argsort(values[few], axis=1, kind="stable"), axis=1))
+    values.sort(axis=1)
+    return few
+
+
+@kernel
+def _code_levels(
+    cells: Floats, row_step: int, column_step: int, columns: Integers, n_levels: Integers, codes: Bytes, values: Floats,
+    n_values: Integers,
+) -> None:  # fmt: skip
+    """A level is its own code."""
+    for place in range(len(columns)):
+        missing, highest, offset = n_levels[columns[place]], 0, columns[place] * column_step
+        for row in range(codes.shape[1]):
+            value = cells[np.uint64(row * row_step + offset)]
+            codes[place, row] = code = int(value if value >= 0 else missing)
+            highest = max(highest, code)
+        n_values[place] = highest + 1
+        for code in range(missing):
+            values[place, code] = code
 
 
 @kernel
@@ -103,25 +130,24 @@ def _code_as_met(
     bits: Integers, row_step: int, column_step: int, columns: Integers, codes: Bytes, found: Integers
 ) -> Integers:  # fmt: skip
     """Number each column's values in the order of meeting them, and give up at one too many."""
-    n_values, table = np.empty(len(columns), np.int64), np.empty(1 << _HASH_BITS, np.int64)
-    for place in range(len(columns)):
-        for bucket in range(len(table)):
-            table[bucket] = -1
-        count = 0
-        for row in range(codes.shape[1]):
-            value = bits[np.uint64(row * row_step + columns[place] * column_step)]
-            magnitude = value & 0x7FFFFFFFFFFFFFFF  # one form for every NaN, and for both zeros
-            value = 0x7FF8000000000000 if magnitude > 0x7FF0000000000000 else value if magnitude else 0
-            at = np.uint64(value ^ value >> 32) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _HASH_BITS)
-            while table[at] >= 0 and found[place, np.uint64(table[at])] != value:
-                at = (at + np.uint64(1)) & np.uint64(len(table) - 1)
-            if table[at] < 0:
-                count += 1
-                if count > MOST_VALUES:
-                    break
-                table[at], found[place, count - 1] = count - 1, value
-            codes[place, np.uint64(row)] = table[at]
-        n_values[place] = count
+    n_values, tables = np.zeros(len(columns), np.int64), np.zeros((len(columns), 1 << _HASH_BITS), np.uint16)
+    for block in range(0, codes.shape[1], _ROWS_AT_ONCE):
+        for place in range(len(columns)):
+            count, table, offset = n_values[place], tables[place], columns[place] * column_step  # it holds code + 1
+            for row in range(block, min(block + _ROWS_AT_ONCE, codes.shape[1]) if count <= MOST_VALUES else 0):
+                value = bits[np.uint64(row * row_step + offset)]
+                magnitude = value & 0x7FFFFFFFFFFFFFFF  # one form for every NaN, and for both zeros
+                value = 0x7FF8000000000000 if magnitude > 0x7FF0000000000000 else value if magnitude else 0
+                at = np.uint64(value ^ value >> 32) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _HASH_BITS)
+                while table[at] and found[place, np.uint64(table[at] - 1)] != value:
+                    at = (at + np.uint64(1)) & np.uint64(len(table) - 1)
+                if not table[at]:
+                    count += 1
+                    if count > MOST_VALUES:
+                        break
+                    table[at], found[place, count - 1] = count, value
+                codes[place, np.uint64(row)] = table[at] - 1
+            n_values[place] = count
     return n_values
 
 

@@ -10,11 +10,12 @@ from whytree.data.raw import Floats, Integers, Positions
 from whytree.engine.scoring import ENTROPY, GINI, SQUARED_ERROR
 from whytree.engine.search import Sides
 from whytree.engine.sorting import MISSING_RANK, POSITION_BITS
-from whytree.kernels import kernel, subroutine
+from whytree.kernels import kernel, prefetch, subroutine
 
 _FIRST_MISSING = MISSING_RANK << 32
 _FEW_ROWS = 200  # in a smaller node, bounding blocks costs more than it saves
 _SMALLEST_BLOCK = 16
+_AHEAD = 48  # entries, whose targets are fetched early
 _WEIGHT, _SUM, _SPREAD, _GAIN = range(4)
 
 
@@ -53,6 +54,7 @@ def _sum_entries(
         return float(end - begin), float(ones), float(ones)
     weight = total = spread = 0.0
     for index in range(np.uint64(begin), np.uint64(end)):
+        prefetch(targets, run[min(index + np.uint64(_AHEAD), np.uint64(len(run) - 1))] & POSITION_BITS)
         position = np.uint64(run[index] & POSITION_BITS)
         each = weights[position] if len(weights) else 1.0
         term = each * (targets[position] - centre)
@@ -90,7 +92,11 @@ def scan_sums(
     A first pass sums blocks of entries. The second looks row by row only into blocks that could hold the best cut.
     """
     plain = criterion != ENTROPY and not len(weights) and min_weight <= min_rows
-    blocks = np.empty((starts[-1] // _SMALLEST_BLOCK + 2, 4))
+    blocks, one, least = np.empty((starts[-1] // _SMALLEST_BLOCK + 2, 4)), np.uint64(1), np.uint64(min_rows)
+    inverses, gains = np.empty(_FEW_ROWS), np.empty(_FEW_ROWS)
+    for count in range(_FEW_ROWS):
+        inverses[count] = (2.0 if criterion == GINI else 1.0) / max(count, 1)
+    gains[0] = -np.inf
     for place in range(len(runs)):
         run = entries[runs[place]]
         for node in range(len(starts) - 1):
@@ -100,21 +106,19 @@ def scan_sums(
                 continue
             all_weight, all_total = node_weight[node], node_total[node]
             if plain and end - start < _FEW_ROWS and run[end - 1] < _FIRST_MISSING:
-                # Most of a deep tree's nodes are small, and there a mispredicted branch costs more than a division.
-                mean, scale = centre + all_total / all_weight, (2.0 if criterion == GINI else 1.0) * all_weight
+                # Most of a deep tree's nodes are small, and there a mispredicted branch costs more than the arithmetic.
+                mean, n_rows = centre + all_total / all_weight, np.uint64(end - start)
                 lost = (centre - mean) + all_total / all_weight  # in rounding that mean
-                top, top_place, bar, weight, excess = -np.inf, -1, -np.inf, 0.0, 0.0
-                for turn in range(np.uint64(start), np.uint64(end - min_rows)):
-                    entry = run[turn]
-                    weight += 1.0
+                n_best, bar, excess = np.uint64(0), -np.inf, 0.0
+                for n_below in range(one, np.uint64(max(end - start - min_rows + 1, 0))):
+                    entry = run[np.uint64(start) + n_below - one]
                     excess += (targets[np.uint64(entry & POSITION_BITS)] - mean) - lost
-                    gain = excess * excess * (scale / (weight * (all_weight - weight)))
-                    allowed = (run[turn + np.uint64(1)] > entry | POSITION_BITS) & (weight >= min_rows)
-                    gain = gain if allowed else -np.inf
-                    better = gain > bar
-                    top, top_place = (gain, int(np.int64(turn))) if better else (top, top_place)
-                    bar = max(bar, gain + slack)
-                best[place, node], places[place, node], missing_below[place, node] = top, top_place, -1
+                    gain = excess * excess * (inverses[n_below] + inverses[n_rows - n_below])
+                    allowed = (run[np.uint64(start) + n_below] > entry | POSITION_BITS) & (n_below >= least)
+                    gain = gains[n_below] = gain if allowed else -np.inf
+                    n_best, bar = max(n_best, n_below * np.uint64(gain > bar)), max(bar, gain + slack)
+                best[place, node], places[place, node] = gains[n_best], start + np.int64(n_best) - 1
+                missing_below[place, node] = -1
                 continue
             boundary = -1 if criterion == SQUARED_ERROR else end - np.int64(all_total)
             known = end

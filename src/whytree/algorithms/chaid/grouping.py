@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import comb, factorial, log
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from whytree.data.raw import Flags, Floats, Integers
 from whytree.engine.tally import Tally
 
 Kind = Literal["nominal", "ordinal", "floating"]
+_KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 def find_breaks(values: Floats, weights: Floats, n_intervals: int, rule: str) -> Floats:
@@ -71,10 +72,8 @@ class Groupings:
         starts = self.categories.starts
         n_categories = np.diff(starts)
         leads = self.tested == np.arange(starts[-1]) - np.repeat(starts[:-1], n_categories)
-        kinds = np.where(self.floating, "floating", np.where(self.ordinal, "ordinal", "nominal"))
-        return list(
-            zip(kinds.tolist(), n_categories.tolist(), np.add.reduceat(leads, starts[:-1]).tolist(), strict=True)
-        )
+        kinds = [_KINDS[number] for number in np.add(self.ordinal, self.floating, dtype=np.int64).tolist()]
+        return list(zip(kinds, n_categories.tolist(), np.add.reduceat(leads, starts[:-1]).tolist(), strict=True))
 
 
 @lru_cache(maxsize=4096)

@@ -64,7 +64,7 @@ class CHAID:
         self.ordinal = np.array([column.kind != "category" for column in self.schema.columns])
         self.breaks: dict[int, Floats] = {}  # of each numeric column, found at the root
         self.passed_over = self._too_many_categories(root)
-        self.columns = np.setdiff1d(np.arange(len(self.ordinal)), self.passed_over)
+        self.columns = np.delete(np.arange(len(self.ordinal)), self.passed_over)
 
     def _too_many_categories(self, root: Frontier) -> Integers:
         suspects = np.flatnonzero(self.schema.n_levels > MAX_CATEGORIES)
