@@ -103,9 +103,7 @@ class TextColumn:
             return None
         texts = self.raw
         if has_commas:
-            if pc.any(pc.match_substring(texts, ".")).as_py():
-                return None
-            texts = pc.replace_substring(texts, ",", ".")
+            texts = numbers.swap_marks(texts)  # so a decimal point, now a comma, fails the cast
         if not pc.min(self._lengths).as_py():
             texts = pc.if_else(pc.equal(self._lengths, 0), None, texts)
         values = numbers.cast_plain(texts)

@@ -109,13 +109,12 @@ def _read_regular(text: bytes, delimiter: str, header_line: int, width: int) -> 
         header_start, start = start, text.index(b"\n", start) + 1
     if delimiter == " " or start == len(text) or text.count(b'"', header_start, start) % 2:
         return None
-    block_size = max(2**18, 2**12 * width)  # a block that stays in the processor's cache is parsed sooner
+    block_size = max(2**20, 2**12 * width)  # a block that stays in the processor's cache is parsed sooner
     edges = [start]
     while edges[-1] < len(text):
-        edges.append(text.find(b"\n", edges[-1] + 8 * block_size) + 1 or len(text))
+        edges.append(text.find(b"\n", edges[-1] + 4 * block_size) + 1 or len(text))
     with Threads(count_threads(None)) as threads:
-        pieces = [memoryview(text)[begin:end] for begin, end in pairwise(edges)]
-        parsed = threads.map(lambda piece: _read_piece(piece, delimiter, width, block_size), pieces)
+        parsed = threads.map(lambda ends: _read_piece(text, *ends, delimiter, width, block_size), list(pairwise(edges)))
     tables = [table for table, _ in parsed]
     if any(table is None for table in tables):
         return None
@@ -123,14 +122,18 @@ def _read_regular(text: bytes, delimiter: str, header_line: int, width: int) -> 
     return pa.concat_tables(tables).columns, np.flatnonzero(is_row) + header_line + 1
 
 
-def _read_piece(piece: memoryview, delimiter: str, width: int, block_size: int) -> tuple[pa.Table | None, Mask]:
+def _read_piece(
+    text: bytes, begin: int, end: int, delimiter: str, width: int, block_size: int
+) -> tuple[pa.Table | None, Mask]:
     """Some whole lines as a table, if each is blank or one regular row; and which of them are not blank."""
+    piece = memoryview(text)[begin:end]
     characters = np.frombuffer(piece, np.uint8)
     ends = characters == ord("\n")
     filled = np.ones(np.count_nonzero(ends), bool)
-    spaced = np.flatnonzero((characters[:-1] == ord(" ")) & (characters[1:] == ord('"')))
-    if np.isin(characters[spaced - 1], list(f"{delimiter} \n".encode())).any():
-        return None, filled  # Arrow would keep the quotes of a cell that starts with a space
+    if text.find(b'"', begin, end) >= 0:
+        spaced = np.flatnonzero((characters[:-1] == ord(" ")) & (characters[1:] == ord('"')))
+        if np.isin(characters[spaced - 1], list(f"{delimiter} \n".encode())).any():
+            return None, filled  # Arrow would keep the quotes of a cell that starts with a space
     names = [str(index) for index in range(width)]
     try:
         table = pyarrow.csv.read_csv(

@@ -17,6 +17,7 @@ _DIGITS = {
     ",": r"(?:(?:\d+|[1-9]\d{0,2}(?:(?:\.\d{3})+|(?:[ ']\d{3})+))(?:,\d+)?|,\d+)(?:[eE][+-]?\d+)?",
 }
 _INFINITY = r"[+-]?(?i:inf|infinity)"
+_SWAPPED_MARKS = bytes.maketrans(b".,", b",.")
 _UNIT = r"(?:[a-zA-Z]|[^\x00-\x7f])[^\d ]*"
 
 
@@ -35,6 +36,16 @@ def cast_plain(texts: Array) -> Array | None:
         except pa.ArrowInvalid:
             continue
     return None
+
+
+def swap_marks(texts: Array) -> Array:
+    """Commas for points and points for commas. On the bytes, that is several times as fast as Arrow's replacing."""
+    chunks = []
+    for chunk in texts.chunks if isinstance(texts, pa.ChunkedArray) else [texts]:
+        present, offsets, data = chunk.buffers()
+        swapped = pa.py_buffer(data.to_pybytes().translate(_SWAPPED_MARKS) if data else b"")
+        chunks.append(pa.Array.from_buffers(chunk.type, len(chunk), [present, offsets, swapped], offset=chunk.offset))
+    return pa.chunked_array(chunks, texts.type)
 
 
 def are_codes(texts: Array) -> bool:

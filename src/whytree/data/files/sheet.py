@@ -27,6 +27,7 @@ from whytree.errors import DataError, WhytreeWarning
 from whytree.threads import Threads, count_threads
 
 _ROWS_FOR_THREADS = 50_000
+_MOST_LOOSE_COLUMNS = 50
 
 
 class Sheet:
@@ -133,7 +134,9 @@ class Sheet:
         kept = {
             name: pd.Series(rows, index, rows.dtype) if rows.dtype == object else rows for name, rows in columns.items()
         }
-        return pd.DataFrame(kept, index, copy=True)
+        is_borrowed = any(isinstance(rows, np.ndarray) and not rows.flags.writeable for rows in columns.values())
+        # A copy also joins the columns into blocks, without which pandas warns that a wide frame is fragmented.
+        return pd.DataFrame(kept, index, copy=is_borrowed or len(kept) > _MOST_LOOSE_COLUMNS)
 
     def _column(self, position: int, trained: Column | None) -> tuple[Any, Remarks]:
         name, cells = self.names[position], self.cells.columns[position]
