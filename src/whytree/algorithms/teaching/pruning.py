@@ -127,5 +127,6 @@ def record_risk_bound(recorder: Recorder, tree: Tree, given_up: Flags, alpha: fl
         "At this cp, each split must save a risk of over {price} on average. Even a perfect split here would leave "
         "this node, or one above it, short of that, so none is sought."
     )
-    for node in np.flatnonzero(given_up & (tree.stop == Stop.SMALL_GAIN)).tolist():
+    stops = tree.stop[: len(given_up)]  # the nodes at max_depth were never asked about
+    for node in np.flatnonzero(given_up & (stops == Stop.SMALL_GAIN)).tolist():
         recorder.add(node, [say(template, price=Count(alpha))])
