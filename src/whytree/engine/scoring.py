@@ -109,7 +109,8 @@ def score_cuts(
     for group in range(len(starts) - 1):
         first, size = starts[group], starts[group + 1] - starts[group]
         for below in range(2 if size > 2 and np.isnan(values[first + size - 1]) else 1):
-            order[0] = first + size - 1
+            if below:
+                order[0] = first + size - 1
             for index in range(size - below):
                 order[index + below] = first + index
             _score_prefixes(criterion, n_rows, sums, order, size, min_rows, min_weight, work, found)
