@@ -77,6 +77,15 @@ def test_progress_does_not_flood_a_log(capsys, monkeypatch):
     assert len(capsys.readouterr().err.splitlines()) == 1
 
 
+@pytest.fixture
+def in_the_foreground():
+    """A shell starts a background job with Ctrl-C ignored, and the tests may be run as one."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+@pytest.mark.usefixtures("in_the_foreground")
 def test_ctrl_c_between_levels_stops_the_fit_and_keeps_the_old_model(whytree, monkeypatch):
     Path("m.json").write_text("old")
     clock = iter([0.0])
