@@ -10,9 +10,9 @@ import pytest
 import whytree
 from tests.support import mixed_table
 from whytree._base import kernels
-from whytree._base.kernels import Kernel, compiling, kernel
+from whytree._base.kernels import Kernel, compiling, kernel, lanes
 from whytree._base.kernels.intrinsics import trailing_zeros
-from whytree.engine import counting
+from whytree.engine import coding
 
 
 def both_ways(work):
@@ -42,6 +42,28 @@ def test_arithmetic_agrees_to_the_last_bit():
     values = np.concatenate([edges, random.normal(size=2_000) * 10.0 ** random.integers(-3, 4, 2_000)])
     small, words = random.integers(0, 256, len(values), np.uint8), random.integers(1, 2**64, len(values), np.uint64)
     np.testing.assert_array_equal(*both_ways(lambda: _arithmetic(values, small, words)))
+
+
+@kernel
+def _in_lanes(real, whole):
+    one, other = lanes.load(real, 0), lanes.load(real, 3)
+    lanes.store(real, 11, lanes.if_above(one, other, lanes.multiply(one, other), lanes.add(one, lanes.each(0.1))))
+    lanes.add_pair(real, 19, 0.5, -2.0)
+    counts = lanes.count_above(lanes.each(np.uint64(7)), lanes.load(whole, 0), lanes.load(whole, 1))
+    lanes.store(whole, 17, lanes.add(lanes.multiply(counts, counts), lanes.load(whole, 0)))
+    return real, whole
+
+
+@pytest.mark.parametrize("mode", ["never", "always"])
+def test_lanes_do_what_numpy_does(mode):
+    random = np.random.default_rng(0)
+    real, whole = random.normal(size=21), random.integers(0, 2**14, 33, np.uint16)
+    real[4] = np.nan
+    with compiling(mode):
+        reals, wholes = _in_lanes(real.copy(), whole.copy())
+    chosen = np.where(real[:8] > real[3:11], real[:8] * real[3:11], real[:8] + 0.1)
+    np.testing.assert_array_equal(reals, [*real[:11], *chosen, real[19] + 0.5, real[20] - 2])
+    np.testing.assert_array_equal(wholes, [*whole[:17], *((7 + (whole[:16] > whole[1:17])) ** 2 + whole[:16])])
 
 
 class Views(NamedTuple):
@@ -113,7 +135,7 @@ CASES += [("CARTRegressor", {"monotonic_cst": {"size": -1, "count": 1}}, 0)]
 @pytest.mark.parametrize("counted", [False, True])
 @pytest.mark.parametrize(("name", "settings", "n_classes"), CASES)
 def test_every_algorithm_grows_the_same_tree_both_ways(name, settings, n_classes, counted, tmp_path, monkeypatch):
-    monkeypatch.setattr(counting, "LEAST_ROWS", 0 if counted else sys.maxsize)
+    monkeypatch.setattr(coding, "LEAST_ROWS", 0 if counted else sys.maxsize)
     X, y = mixed_table(n_classes, 110, n_classes)
     weights = np.random.default_rng(1).integers(1, 4, len(y)) if counted else None
 

@@ -81,3 +81,17 @@ def test_large_nodes_are_grown_by_levels_and_then_handed_over(monkeypatch):
     with reporting(reports.append):
         assert_same_tree(CARTClassifier().fit(X, y).model_.tree(), expected)
     assert 2 < len(reports) < len(expected.layers) - 1
+
+
+@pytest.mark.parametrize("min_samples_leaf", [1, 3])
+@pytest.mark.parametrize("n_classes", [2, 7, 0])
+def test_small_nodes_of_a_wide_table_with_gaps_and_ties(n_classes, min_samples_leaf, monkeypatch):
+    """Forty columns and their gaps fill several groups of lanes."""
+    random = np.random.default_rng(n_classes)
+    X = np.floor(random.random((400, 40)) * random.choice([2, 3, 9, 1000], 40))
+    X[random.random(X.shape) < random.choice([0, 0.2], 40)] = np.nan
+    y = random.integers(0, n_classes, len(X)) if n_classes else random.normal(size=len(X)) * 1e-6 + 1
+    model = (CARTClassifier if n_classes else CARTRegressor)(min_samples_leaf=min_samples_leaf)
+    tree = model.fit(X, y).model_.tree()
+    monkeypatch.setattr(grow, "can_finish", lambda *_: False)
+    assert_same_tree(tree, model.fit(X, y).model_.tree())

@@ -15,7 +15,7 @@ from whytree import (
 )
 from whytree._base.threads import Threads
 from whytree.data.table import learn_table
-from whytree.engine import counting
+from whytree.engine import coding
 from whytree.engine.frontier import Choice, Run
 from whytree.engine.progress import reporting
 from whytree.engine.search import SearchParams, best_cuts, midpoints
@@ -99,7 +99,7 @@ def test_counted_columns_grow_the_tree_that_sorted_ones_do(estimator, n_classes,
     shuffled = random.permutation(2500)
     X = X.assign(full=shuffled % 256, over=shuffled % 257, late=np.maximum(np.arange(2500), 900))
     weights = random.random(2500) * (random.random(2500) > 0.1) if weighted else None
-    slots = counting.find_few_valued(learn_table(X), Threads()).slots
+    slots = coding.find_few_valued(learn_table(X), Threads()).slots
     assert X.columns[slots < 0].tolist() == ["size", "over", "late"]
     counted = estimator.fit(X, y, weights).model_.tree()
     monkeypatch.setattr("whytree.engine.columns.find_few_valued", lambda *_: None)

@@ -12,7 +12,7 @@ from sklearn.base import clone, is_classifier
 import whytree
 from tests.convert.consumers import assert_agrees, run_python
 from tests.explain.reading import assert_formulas_add_up
-from whytree.engine import counting
+from whytree.engine import coding
 from whytree.fitting.registry import ESTIMATORS
 
 pytestmark = pytest.mark.filterwarnings("ignore::whytree.WhytreeWarning", "error::RuntimeWarning")
@@ -104,7 +104,7 @@ def check(seed, path, monkeypatch, sizes=(4, 12, 60, 300)):
     models = [model.fit(X, y, weights)]
 
     with monkeypatch.context() as patch:  # the way that large tables take
-        patch.setattr(counting, "LEAST_ROWS", 0)
+        patch.setattr(coding, "LEAST_ROWS", 0)
         np.testing.assert_array_equal(clone(model).fit(X, y, weights).apply(X), model.apply(X))
     if not (getattr(model, "ruleset", False) or len(model.model_.members) > 1):
         models.append(model.cut_back(max_leaves=3).merge_leaves())

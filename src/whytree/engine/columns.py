@@ -13,6 +13,7 @@ from whytree._base.dtypes import Floats, Integers, Positions
 from whytree._base.threads import Threads
 from whytree.data.table import Table
 from whytree.engine import counting, partition
+from whytree.engine.coding import CodedColumns, find_few_valued
 from whytree.engine.count_table import (
     CountArrays,
     CountTable,
@@ -22,7 +23,6 @@ from whytree.engine.count_table import (
     count_cells,
     fill_cells,
 )
-from whytree.engine.counting import CodedColumns, find_few_valued
 from whytree.engine.frontier import Result
 from whytree.engine.sorting import THREADED_CELLS, sort_columns
 from whytree.tree.nodes import STAY

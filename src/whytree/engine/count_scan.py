@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from whytree._base.dtypes import Floats, Integers
 from whytree._base.kernels import inlined, kernel, subroutine
 from whytree._base.kernels.intrinsics import trailing_zeros
+from whytree._base.kernels.lanes import add_pair
+from whytree.engine.coding import MOST_VALUES, CodedColumns, Codes
 from whytree.engine.count_table import RowArrays
-from whytree.engine.counting import MOST_VALUES, CodedColumns, Codes
 from whytree.engine.scan import (
     Findings,
     FoundCut,
@@ -32,13 +33,21 @@ _LEAST_DENSE_ROWS = 8
 _MOST_DENSE_SUMS = 1 << 20
 
 
+class SlotCuts(NamedTuple):
+    """Each slot's best cut at one node."""
+
+    gains: Floats
+    places: Integers  # the code below it × MOST_VALUES + the code above it
+    missing_below: Integers  # -1 if the node has none
+
+
 class Histograms(NamedTuple):
     """Room for one thread's counting.
 
     A code has `width` sums: the weight of each class, or Σw and Σw·d, and last the number of rows if `counts_rows`.
     """
 
-    sums: Floats  # the sparse histogram, which is kept zeroed; one for rubbish; and then the layers of dense ones
+    sums: Floats  # the sparse histogram, which is kept zeroed, and then the layers of dense ones
     width: int
     counts_rows: bool
     first_layer: int
@@ -50,6 +59,8 @@ class Histograms(NamedTuple):
     present: Integers  # the classes that do
     below: Floats  # their weights below a cut
     gains: Floats
+    dense: Integers  # slots
+    cuts: SlotCuts
 
     @classmethod
     def of(
@@ -61,12 +72,15 @@ class Histograms(NamedTuple):
         np.add.accumulate(coded.n_values, out=firsts[1:])
         layer_size = int(firsts[-1]) * width
         n_layers = min(n_layers, _MOST_DENSE_SUMS // max(layer_size, 1))
-        sums = np.empty(2 * most * width + n_layers * layer_size)
-        sums[: 2 * most * width] = 0
+        sums = np.empty(most * width + n_layers * layer_size)
+        sums[: most * width] = 0
         lists = np.zeros(MOST_VALUES // 64, np.uint64), np.empty(firsts[-1], np.uint16)
         classes = np.empty(width, np.int64), np.empty(width)
-        layout = width, counts_rows, 2 * most * width, layer_size, n_layers
-        return cls(sums, *layout, firsts, *lists, *classes, np.empty(2 * most + 1))
+        layout = width, counts_rows, most * width, layer_size, n_layers
+        cuts = SlotCuts(np.empty(len(firsts)), np.zeros(len(firsts), np.int64), np.zeros(len(firsts), np.int64))
+        return cls(
+            sums, *layout, firsts, *lists, *classes, np.empty(2 * most + 1), np.empty(len(firsts), np.int64), cuts
+        )
 
 
 @inlined
@@ -96,43 +110,94 @@ def list_classes(room: Histograms, counts: Floats, criterion: int) -> int:
 def count_densely(
     coded: CodedColumns, slots: Integers, rows: RowArrays, node: NodeSums, criterion: int, room: Histograms, layer: int
 ) -> None:
-    """Fill these slots' histograms in a layer. Four share a pass, so that no sum waits long for the one before it."""
-    sums, width, one = room.sums, np.uint64(room.width), np.uint64(1)
-    for slot in slots:
+    """Fill these slots' histograms in a layer. The slots may come to be in another order."""
+    n_flags, counts_flags = 0, criterion != SQUARED_ERROR and not len(rows.weights)
+    for place in range(len(slots)):
+        slot = slots[place]
         start = np.uint64(dense_start(room, layer, slot))
-        for index in range(start, start + np.uint64(coded.n_values[slot]) * width):
-            sums[index] = 0.0
-    last, rubbish = len(slots) - 1, room.first_layer >> 1
-    for place in range(0, len(slots), 4):
-        a, b, c, d = slots[place], slots[min(place + 1, last)], slots[min(place + 2, last)], slots[min(place + 3, last)]
-        codes_a, codes_b, codes_c, codes_d = coded.codes[a], coded.codes[b], coded.codes[c], coded.codes[d]
-        start_a = np.uint64(dense_start(room, layer, a))
-        start_b = np.uint64(dense_start(room, layer, b) if b != a else rubbish)
-        start_c = np.uint64(dense_start(room, layer, c) if c != b else rubbish)
-        start_d = np.uint64(dense_start(room, layer, d) if d != c else rubbish)
-        for position in range(np.uint64(node.start), np.uint64(node.end)):
-            row, weight = np.uint64(rows.rows[position]), rows.weights[position] if len(rows.weights) else 1.0
-            at_a, at_b = start_a + codes_a[row] * width, start_b + codes_b[row] * width
-            at_c, at_d = start_c + codes_c[row] * width, start_d + codes_d[row] * width
-            if criterion == SQUARED_ERROR:
-                _add_to_four(sums, at_a, at_b, at_c, at_d, np.uint64(0), weight)
-                _add_to_four(sums, at_a, at_b, at_c, at_d, one, (rows.targets[position] - node.centre) * weight)
-            else:
-                _add_to_four(sums, at_a, at_b, at_c, at_d, np.uint64(np.int64(rows.targets[position])), weight)
-            if room.counts_rows:
-                _add_to_four(sums, at_a, at_b, at_c, at_d, width - one, 1.0)
+        for index in range(start, start + np.uint64(coded.n_values[slot] * room.width)):
+            room.sums[index] = 0.0
+        if counts_flags and coded.n_values[slot] == 2:
+            slots[place], slots[n_flags], n_flags = slots[n_flags], slot, n_flags + 1
+    for place in range(0, n_flags, 4):
+        _count_flags(coded, slots[place : min(place + 4, n_flags)], rows, node, room, layer)
+    for place in range(n_flags, len(slots), 4):
+        _count_codes(coded, slots[place : place + 4], rows, node, criterion, room, layer)
 
 
 @inlined
-def _add_to_four(sums: Floats, a: int, b: int, c: int, d: int, which: int, amount: float) -> None:
-    sums[a + which] += amount
-    sums[b + which] += amount
-    sums[c + which] += amount
-    sums[d + which] += amount
+def _count_flags(
+    coded: CodedColumns, slots: Integers, rows: RowArrays, node: NodeSums, room: Histograms, layer: int
+) -> None:  # fmt: skip
+    """For up to four columns of two values. The sum of a class's codes is its count of the second."""
+    begin, last = node.start, len(slots) - 1
+    codes_a, codes_b = coded.codes[slots[0]], coded.codes[slots[min(1, last)]]
+    codes_c, codes_d = coded.codes[slots[min(2, last)]], coded.codes[slots[last]]
+    while begin < node.end:
+        end, label = class_end(rows.targets, begin, node.end), np.int64(rows.targets[np.uint64(begin)])
+        a = b = c = d = 0
+        for position in range(np.uint64(begin), np.uint64(end)):
+            row = np.uint64(rows.rows[position])
+            a, b, c, d = a + codes_a[row], b + codes_b[row], c + codes_c[row], d + codes_d[row]
+        for place in range(len(slots)):
+            at, count = dense_start(room, layer, slots[place]) + label, (a, b, c, d)[place]
+            room.sums[at], room.sums[at + room.width] = end - begin - count, count
+        begin = end
 
 
 @inlined
-def list_dense(room: Histograms, slot: int, n_codes: int, start: int, n_present: int) -> np.int64:
+def class_end(targets: Floats, begin: int, end: int) -> int:
+    """Where the class at position `begin` ends. A node's rows are in order of class."""
+    target, last, size = targets[np.uint64(begin)], begin, end - begin
+    if targets[np.uint64(end - 1)] == target:
+        return end
+    while size > 1:
+        last, size = last + (size >> 1) * (targets[np.uint64(last + (size >> 1))] == target), size - (size >> 1)
+    return last + 1
+
+
+@inlined
+def _count_codes(
+    coded: CodedColumns, slots: Integers, rows: RowArrays, node: NodeSums, criterion: int, room: Histograms, layer: int
+) -> None:  # fmt: skip
+    """Up to four columns share a pass, so that no sum waits long for the one before it."""
+    sums, width, last, one = room.sums, np.uint64(room.width), len(slots) - 1, np.uint64(1)
+    a, b, c, d = slots[0], slots[min(1, last)], slots[min(2, last)], slots[last]
+    codes_a, codes_b, codes_c, codes_d = coded.codes[a], coded.codes[b], coded.codes[c], coded.codes[d]
+    start_a, start_b = np.uint64(dense_start(room, layer, a)), np.uint64(dense_start(room, layer, b))
+    start_c, start_d = np.uint64(dense_start(room, layer, c)), np.uint64(dense_start(room, layer, d))
+    for position in range(np.uint64(node.start), np.uint64(node.end)):
+        row, weight = np.uint64(rows.rows[position]), rows.weights[position] if len(rows.weights) else 1.0
+        at_a, at_b = start_a + codes_a[row] * width, start_b + codes_b[row] * width
+        at_c, at_d = start_c + codes_c[row] * width, start_d + codes_d[row] * width
+        if criterion == SQUARED_ERROR:
+            amount = (rows.targets[position] - node.centre) * weight
+            add_pair(sums, at_a, weight, amount)
+            if last > 0:
+                add_pair(sums, at_b, weight, amount)
+            if last > 1:
+                add_pair(sums, at_c, weight, amount)
+            if last > 2:
+                add_pair(sums, at_d, weight, amount)
+        else:
+            _add_to_some(sums, (at_a, at_b, at_c, at_d), last, np.uint64(np.int64(rows.targets[position])), weight)
+        if room.counts_rows:
+            _add_to_some(sums, (at_a, at_b, at_c, at_d), last, width - one, 1.0)
+
+
+@inlined
+def _add_to_some(sums: Floats, cells: tuple, last: int, which: int, amount: float) -> None:
+    sums[cells[0] + which] += amount
+    if last > 0:
+        sums[cells[1] + which] += amount
+    if last > 1:
+        sums[cells[2] + which] += amount
+    if last > 2:
+        sums[cells[3] + which] += amount
+
+
+@inlined
+def _list_dense(room: Histograms, slot: int, n_codes: int, start: int, n_present: int) -> np.int64:
     """List the codes of a dense histogram that occur, and say how many."""
     sums, width, first = room.sums, np.uint64(room.width), np.uint64(room.firsts[np.uint64(slot)])
     end, at, one, other = first, np.uint64(start), np.uint64(room.present[0]), np.uint64(room.present[n_present - 1])
@@ -146,10 +211,10 @@ def list_dense(room: Histograms, slot: int, n_codes: int, start: int, n_present:
 
 
 @inlined
-def count_sparsely(
+def _count_sparsely(
     coded: CodedColumns, slot: int, rows: RowArrays, node: NodeSums, criterion: int, room: Histograms
 ) -> np.int64:
-    """Fill the sparse histogram, list its codes, and say how many. `clear_sparse` must follow."""
+    """Fill the sparse histogram, list its codes, and say how many."""
     codes, sums, marks, one, width = (
         coded.codes[np.uint64(slot)],
         room.sums,
@@ -163,8 +228,7 @@ def count_sparsely(
         code = np.uint64(codes[np.uint64(rows.rows[position])])
         at, weight = code * width, rows.weights[position] if len(rows.weights) else 1.0
         if criterion == SQUARED_ERROR:
-            sums[at] += weight
-            sums[at + one] += (rows.targets[position] - node.centre) * weight
+            add_pair(sums, at, weight, (rows.targets[position] - node.centre) * weight)
         else:
             sums[at + np.uint64(np.int64(rows.targets[position]))] += weight
         if room.counts_rows:
@@ -174,23 +238,23 @@ def count_sparsely(
             code >>= six
         bits |= one << code
     first = end = np.uint64(room.firsts[np.uint64(slot)])
+    if not is_wide:
+        marks[0], bits = bits, one
     while bits:
-        code, is_done = np.uint64(trailing_zeros(bits)), True
-        if is_wide:
-            word = marks[code]
-            marks[code], is_done = word & (word - one), word & (word - one) == 0
-            code = code << six | np.uint64(trailing_zeros(word))
-        room.listed[end] = code
-        end, bits = end + one, bits & (bits - np.uint64(is_done))
+        word, bits = np.uint64(trailing_zeros(bits)), bits & (bits - one)
+        marked, marks[word] = marks[word], 0
+        while marked:
+            room.listed[end] = word << six | np.uint64(trailing_zeros(marked))
+            end, marked = end + one, marked & (marked - one)
     return np.int64(end - first)
 
 
 @inlined
-def clear_sparse(room: Histograms, slot: int, size: int, n_present: int) -> None:
-    sums, width, first = room.sums, np.uint64(room.width), np.uint64(room.firsts[np.uint64(slot)])
+def clear_sparse(room: Histograms, listed: Codes, n_present: int) -> None:
+    sums, width = room.sums, np.uint64(room.width)
     one, other = np.uint64(room.present[0]), np.uint64(room.present[n_present - 1])
-    for index in range(first, first + np.uint64(size)):
-        at = room.listed[index] * width
+    for index in range(np.uint64(len(listed))):
+        at = listed[index] * width
         sums[at + one] = sums[at + other] = sums[at + width - np.uint64(1)] = 0.0
         for kind in range(np.uint64(1), np.uint64(n_present - 1)):
             sums[at + np.uint64(room.present[kind])] = 0.0
@@ -214,8 +278,7 @@ def best_listed_cut(
 ) -> FoundCut:  # fmt: skip
     """The best gain, the place in `listed` below its cut, and the side of the missing values, which are listed last.
 
-    A deep tree is mostly tiny nodes, where a mispredicted branch costs more than the arithmetic, so no branch here
-    depends on a gain.
+    A mispredicted branch costs more than the arithmetic, so no branch here depends on a gain.
     """
     sums, gains, criterion, table, one = room.sums, room.gains, params.criterion, params.x_log_x, np.uint64(1)
     width, origin, size = np.uint64(room.width), np.uint64(start), np.uint64(len(listed))
@@ -227,13 +290,24 @@ def best_listed_cut(
         parent = _merit(criterion, node.weight, parent, table)
     elif criterion == ENTROPY:
         parent = -entropy_cost(node.weight, all_total, table)
+    is_plain = np.uint64(n_present == 2 and criterion != ENTROPY and not params.has_limits)
+    has_classes, mean, least = 1.0 * (criterion != SQUARED_ERROR), all_total / node.weight, 1e-15 * node.weight
+    scale = (1 + has_classes) * node.weight
     n_tried, n_best, bar, gains[0] = np.uint64(0), np.uint64(0), -np.inf, -np.inf
     for below in range(1 + has_gap):
         at = origin + listed[size - one] * width
         weight, total, n_rows = below * sums[at + first], below * sums[at + second], below * sums[at + width - one]
         for kind in range(np.uint64(n_present if n_present != 2 else 0)):
             room.below[kind] = below * sums[at + np.uint64(room.present[kind])]
-        for index in range(size - one - np.uint64(below)):
+        n_cuts = size - one - np.uint64(below)
+        for index in range(n_cuts * is_plain):  # the usual case, without the tests of the loop below
+            at = origin + listed[index] * width
+            weight, total = weight + sums[at + first], total + sums[at + second]
+            held = weight + total * has_classes
+            excess, n_tried = total - held * mean, n_tried + one
+            gain = gains[n_tried] = excess * excess * (scale / (held * max(node.weight - held, least)))
+            n_best, bar = n_tried if gain > bar else n_best, max(bar, gain + node.tolerance)
+        for index in range(n_cuts * (one - is_plain)):
             at = origin + listed[index] * width
             if n_present == 2:
                 weight, total = weight + sums[at + first], total + sums[at + second]
@@ -266,41 +340,65 @@ def ends_in_gap(coded: CodedColumns, slot: int, listed: Codes) -> bool:
     return np.isnan(coded.values[np.uint64(slot), listed[np.uint64(len(listed) - 1)]])
 
 
-@kernel
-def scan_counts(
-    coded: CodedColumns, slots: Integers, rows: RowArrays, nodes: OpenNodes, params: ScanParams, room: Histograms,
-    dense: Integers, found: Findings,
-) -> None:  # fmt: skip
-    """As `scan.scan_entries`, but a cut is given as the code below it × MOST_VALUES + the code above it."""
-    for node in range(len(nodes.weight)):
-        _scan_node(coded, slots, rows, nodes, node, params, room, dense, found)
+@inlined
+def list_codes(
+    coded: CodedColumns, slot: int, rows: RowArrays, node: NodeSums, criterion: int, n_present: int, room: Histograms,
+    layer: int,
+) -> tuple[np.int64, np.int64]:  # fmt: skip
+    """List the codes that occur, and say where the slot's histogram starts and how many they are.
+
+    If it is dense, the layer must hold it already. A sparse one starts at 0, and `clear_sparse` must follow.
+    """
+    start, n_codes = np.int64(0), coded.n_values[np.uint64(slot)]
+    if is_dense(room, (node.end - node.start) * (layer < room.n_layers), n_codes):
+        start = dense_start(room, layer, slot)
+        size = _list_dense(room, slot, n_codes, start, n_present)
+    else:
+        size = _count_sparsely(coded, slot, rows, node, criterion, room)
+    return start, size
+
+
+@inlined
+def dense_slots(coded: CodedColumns, columns: Integers, n_rows: int, room: Histograms) -> int:
+    """List in `room.dense` the slots of those columns that are dense for so many rows, and say how many."""
+    size = 0
+    for column in columns:
+        slot = room.dense[size] = coded.slots[column]
+        size += slot >= 0 and is_dense(room, n_rows, coded.n_values[slot])
+    return size
 
 
 @subroutine
-def _scan_node(
-    coded: CodedColumns, slots: Integers, rows: RowArrays, nodes: OpenNodes, index: int, params: ScanParams,
-    room: Histograms, dense: Integers, found: Findings,
+def scan_histograms(
+    coded: CodedColumns, slots: Integers, rows: RowArrays, node: NodeSums, counts: Floats, params: ScanParams,
+    room: Histograms, layer: int,
 ) -> None:  # fmt: skip
-    node, counts, n_dense = sums_at(nodes, index), nodes.sums[index], 0
-    n_present, n_rows = list_classes(room, counts, params.criterion), (node.end - node.start) * (room.n_layers > 0)
+    """Fill in the cuts of these slots, whose dense histograms the layer holds."""
+    n_present, cuts = list_classes(room, counts, params.criterion), room.cuts
     for slot in slots:
-        dense[n_dense] = slot
-        n_dense += is_dense(room, n_rows, coded.n_values[slot])
-    if n_dense:
-        count_densely(coded, dense[:n_dense], rows, node, params.criterion, room, np.int64(0))
-    for place in range(len(slots)):
-        slot, start = slots[place], np.int64(0)
-        if is_dense(room, n_rows, coded.n_values[slot]):
-            start = dense_start(room, np.int64(0), slot)
-            size = list_dense(room, slot, coded.n_values[slot], start, n_present)
-        else:
-            size = count_sparsely(coded, slot, rows, node, params.criterion, room)
-        listed = room.listed[room.firsts[slot] : room.firsts[slot] + size]
-        gain, below, side = -np.inf, 0, -1
-        if size > 1 and counts.shape[0] > 1:
+        start, size = list_codes(coded, slot, rows, node, params.criterion, n_present, room, layer)
+        listed, cuts.gains[slot] = room.listed[room.firsts[slot] :][:size], -np.inf
+        if len(listed) > 1:
             has_gap = ends_in_gap(coded, slot, listed)
             gain, below, side = best_listed_cut(listed, start, has_gap, node, counts, n_present, params, room)
-        found.gains[place, index], found.missing_below[place, index] = gain, side
-        found.places[place, index] = listed[below] * MOST_VALUES + listed[min(below + 1, size - 1)]
+            cuts.gains[slot], cuts.missing_below[slot] = gain, side
+            cuts.places[slot] = listed[below] * MOST_VALUES + listed[below + 1]
         if not start:
-            clear_sparse(room, slot, size, n_present)
+            clear_sparse(room, listed, n_present)
+
+
+@kernel
+def scan_counts(
+    coded: CodedColumns, columns: Integers, slots: Integers, rows: RowArrays, nodes: OpenNodes, params: ScanParams,
+    room: Histograms, found: Findings,
+) -> None:  # fmt: skip
+    """As `scan.scan_entries`, but with the places of `SlotCuts`."""
+    layer, cuts = np.int64(0), room.cuts
+    for index in range(len(nodes.weight)):
+        node, counts = sums_at(nodes, index), nodes.sums[index]
+        dense = room.dense[: dense_slots(coded, columns, (node.end - node.start) * room.n_layers, room)]
+        count_densely(coded, dense, rows, node, params.criterion, room, layer)
+        scan_histograms(coded, slots, rows, node, counts, params, room, layer)
+        for place in range(len(slots)):
+            found.gains[place, index], found.places[place, index] = cuts.gains[slots[place]], cuts.places[slots[place]]
+            found.missing_below[place, index] = cuts.missing_below[slots[place]]

@@ -13,21 +13,38 @@ from typing import Any
 import numpy as np
 
 from whytree._base.dtypes import Integers
-from whytree.engine import node_split
 from whytree.engine.builder import Batch, TreeBuilder
+from whytree.engine.coding import CodedColumns
 from whytree.engine.count_scan import Histograms
 from whytree.engine.count_table import RowArrays
-from whytree.engine.counting import CodedColumns
 from whytree.engine.frontier import Choice, Totals
 from whytree.engine.memory import MemoryFrontier
-from whytree.engine.node_split import DEEPEST, END, N_CHILDREN, N_KEYS, N_SEARCHED, N_WAITING, NODE, START
+from whytree.engine.node_arrays import (
+    DEEPEST,
+    END,
+    N_CHILDREN,
+    N_KEYS,
+    N_SEARCHED,
+    N_WAITING,
+    NODE,
+    START,
+    ChildArrays,
+    Growth,
+    Limits,
+    Room,
+    Searched,
+    TrainingArrays,
+)
+from whytree.engine.node_split import grow_tasks
+from whytree.engine.rank_scan import MOST_ROWS, RankRoom
 from whytree.engine.row_search import SCANNED_CRITERIA, scan_terms
 from whytree.engine.scan import ScanRoom
 from whytree.engine.scoring import SubsetRoom
-from whytree.engine.search import SearchParams, cut_routes
+from whytree.engine.search import SearchParams
 from whytree.engine.sorting import THREADED_CELLS
 from whytree.tree.nodes import Stop
 from whytree.tree.routes import Routes
+from whytree.tree.routing import RouteArrays
 from whytree.tree.tree import N_RIVALS
 
 _MOST_ENTRIES = 1_000_000  # of a node; a larger one is better divided among threads by its sorted columns
@@ -70,18 +87,22 @@ class DepthFirst:
             frontier, SearchParams(plain.criterion, np.empty(0), plain.min_rows, plain.min_weight)
         )
         deepest = np.iinfo(np.int64).max if max_depth is None else int(max_depth)
-        self._limits = node_split.Limits(
-            deepest, int(plain.split_rows), float(plain.split_weight), float(plain.min_gain)
-        )
+        self._limits = Limits(deepest, int(plain.split_rows), float(plain.split_weight), float(plain.min_gain))
         is_nominal = np.zeros(n_columns, bool)
         is_nominal[frontier.schema.of_kind("category")] = True
         sorted_columns = columns.entries, columns.entries.view(np.uint32), columns.runs
         subtracts = bool(frontier.target.n_classes and frontier.facts.whole_total)  # other sums would gather rounding
         coded = columns.few or CodedColumns.none(n_columns)
-        self._training = node_split.TrainingArrays(
-            columns.table.cells, coded, *sorted_columns, is_nominal, frontier.arrays, subtracts
+        self._training = TrainingArrays(
+            columns.table.cells,
+            coded,
+            *sorted_columns,
+            frontier.schema.n_levels,
+            is_nominal,
+            frontier.arrays,
+            subtracts,
         )
-        self._rooms: dict[int, tuple[node_split.Room, node_split.Growth]] = {}
+        self._rooms: dict[int, tuple[Room, Growth]] = {}
         self.depth = frontier.depth
 
     @property
@@ -123,46 +144,23 @@ class DepthFirst:
             self._rooms[thread] = self._new_room(n_rows), self._new_growth(n_rows)
         room, growth = self._rooms[thread]
         growth.counts[:] = 0
-        n_begun = node_split.grow_tasks(tasks, most_rows, self._training, self._params, self._limits, room, growth)
+        n_begun = grow_tasks(tasks, most_rows, self._training, self._params, self._limits, room, growth)
         self.depth = max(self.depth, int(growth.counts[DEEPEST]))
         left = np.concatenate([growth.stack[: growth.counts[N_WAITING], : tasks.shape[1]], tasks[n_begun:]])
         return self._batch(growth), left
 
-    def _batch(self, growth: node_split.Growth) -> Batch:
-        searched, size = growth.searched, growth.counts[N_SEARCHED]
-        gains = np.maximum(searched.gains[:size], 0)  # only rounding makes a gain negative
-        scores = gains / searched.weight[:size, None]
-        choice = Choice(
-            self._routes(growth),
-            searched.stop[:size].copy(),
-            gains[:, 0].copy(),
-            searched.columns[:size].copy(),
-            scores,
-        )
-        copies: list[Any] = [each[: growth.counts[N_CHILDREN]].copy() for each in growth.children]
-        n_rows, weight, sums, mean, stops = copies
-        children = Totals(n_rows, weight, sums, mean, stops == Stop.PURE)
-        return Batch(
-            searched.nodes[:size], choice, searched.missing_weight[:size].copy(), children, stops, np.zeros(len(stops))
-        )
+    def _batch(self, growth: Growth) -> Batch:
+        """A copy, since the next round writes over it."""
+        counts, (nodes, splits, keys, branches) = growth.counts.tolist(), growth.searched.routes
+        size, n_splits, n_keys = counts[N_SEARCHED], counts[N_CHILDREN] // 2, counts[N_KEYS]
+        ids, stop, gain, columns, scores, missing_weight = _heads(size, *growth.searched[:6])
+        routes = *_heads(size, nodes), *_heads(n_splits, splits, growth.searched.notes), *_heads(n_keys, keys, branches)
+        choice = Choice(Routes(*routes), stop, gain, columns, scores)
+        n_rows, weight, sums, mean, stops = _heads(2 * n_splits, *growth.children)
+        children = Totals(n_rows, weight, sums, mean, stops == int(Stop.PURE))
+        return Batch(ids, choice, missing_weight, children, stops, np.zeros(len(stops)))
 
-    def _routes(self, growth: node_split.Growth) -> Routes:
-        searched, size, n_keys = growth.searched, growth.counts[N_SEARCHED], growth.counts[N_KEYS]
-        columns, missing, key_ends = searched.columns[:size, 0], searched.missing[:size], searched.key_ends[: size + 1]
-        has_keys = key_ends[1:] > key_ends[:-1]
-        (cut,) = ((searched.stop[:size] == 0) & ~has_keys).nonzero()
-        below, above = searched.neighbours.take(cut, axis=0).T.copy()
-        parts = [(cut, cut_routes(columns[cut], below, above, missing[cut], self._frontier.schema))]
-        if n_keys:
-            keys = (
-                np.append(0, key_ends[1:][has_keys]),
-                searched.keys[:n_keys].copy(),
-                searched.branches[:n_keys].copy(),
-            )
-            parts.append((has_keys.nonzero()[0], Routes.of_levels(columns[has_keys], *keys, 2, missing[has_keys])))
-        return parts[0][1] if len(cut) == size else Routes.gather(size, parts)
-
-    def _new_room(self, n_rows: int) -> node_split.Room:
+    def _new_room(self, n_rows: int) -> Room:
         """For nodes of up to so many rows."""
         training, params, width = self._training, self._params, self._frontier.totals.sums.shape[1]
         coded, n_classes, n_sorted_rows = (
@@ -173,33 +171,39 @@ class DepthFirst:
         histograms = Histograms.of(coded, training.rows, params, n_classes, n_rows.bit_length())
         n_levels = int(coded.n_values[coded.slots[training.is_nominal]].max(initial=0))
         weights = np.empty(n_rows if len(training.rows.weights) else 0)
-        return node_split.Room(
+        return Room(
             histograms=histograms,
+            ranks=RankRoom.of(2 * len(training.runs), n_classes, training.rows, params),
             scan=ScanRoom.of(params.criterion, n_sorted_rows, n_classes),
             subsets=SubsetRoom.of(n_levels, width),
             cell_rows=np.empty(n_levels, np.int64),
             cell_sums=np.empty((n_levels, width)),
+            ordered=np.empty(n_levels, np.uint16),
             sides=np.empty(len(histograms.listed), np.int64),
             side_of_code=np.empty(n_levels, np.int32),
-            dense=np.empty(len(training.runs), np.int64),
-            found=np.empty((len(training.runs), 3), np.int64),
+            slots=np.empty(len(training.runs), np.int64),
+            found=np.empty((len(training.runs), 2), np.int64),
             moves=np.empty(n_rows, np.int32),
             spare=RowArrays(np.empty(n_rows, np.int32), np.empty(n_rows), weights),
             spare_entries=np.empty(n_sorted_rows + 1, np.int64),
         )
 
-    def _new_growth(self, n_rows: int) -> node_split.Growth:
+    def _new_growth(self, n_rows: int) -> Growth:
         width, n_layers = self._frontier.totals.sums.shape[1], n_rows.bit_length() + 1
         most_splits = len(self._frontier.ids) << min(self._limits.max_depth, 32)
         size = max(1, min(_MOST_NODES, max(_MOST_COUNTS // (2 * width), 256), len(self._frontier.rows), most_splits))
-        n_keys = (4 * size + self._training.coded.values.shape[1]) * bool(self._training.is_nominal.any())
-        (nodes, stop, missing), (weight, missing_weight) = np.empty((3, size), np.int64), np.empty((2, size))
+        most_keys = 2 + max(self._training.n_levels.tolist())
+        n_keys, size = (2 if most_keys == 2 else 8) * size + MOST_ROWS * most_keys, size + MOST_ROWS
+        (nodes, stop), (gain, missing_weight) = np.empty((2, size), np.int64), np.empty((2, size))
         ranking = np.empty((size, 1 + N_RIVALS), np.int64), np.empty((size, 1 + N_RIVALS))
-        levels = np.zeros(size + 1, np.int64), np.empty(n_keys), np.empty(n_keys, np.int64)
-        searched = node_split.Searched(
-            nodes, stop, *ranking, weight, np.empty((size, 2)), missing, missing_weight, *levels
-        )
+        pointers = np.empty((size, 4), np.int64), np.empty((size, 4), np.int64)
+        routes = RouteArrays(*pointers, np.empty(n_keys), np.empty(n_keys, np.int64))
+        searched = Searched(nodes, stop, gain, *ranking, missing_weight, routes, np.empty((size, 3)))
         (rows, stops), (weights, means) = np.empty((2, 2 * size + 1), np.int64), np.empty((2, 2 * size + 1))
-        children = node_split.ChildArrays(rows, weights, np.empty((2 * size + 1, width)), means, stops)
-        stack, varying = np.empty((n_layers, 6), np.int64), np.empty((n_layers, len(self._training.runs)), np.int64)
-        return node_split.Growth(np.zeros(6, np.int64), stack, varying, searched, children)
+        children = ChildArrays(rows, weights, np.empty((2 * size + 1, width)), means, stops)
+        stack, varying = np.empty((n_layers, 7), np.int64), np.empty((n_layers, len(self._training.runs)), np.int64)
+        return Growth(np.zeros(6, np.int64), stack, varying, searched, children, most_keys)
+
+
+def _heads(size: int, *arrays: Any) -> list[Any]:
+    return [array[:size].copy() for array in arrays]

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from whytree._base.dtypes import Floats, Integers
-from whytree.engine import counting, medians
+from whytree.engine import medians
+from whytree.engine.coding import MOST_VALUES
 from whytree.engine.count_scan import Histograms, scan_counts
 from whytree.engine.count_table import CountTable
 from whytree.engine.scan import Findings, OpenNodes, ScanParams, ScanRoom, scan_entries
@@ -97,13 +98,11 @@ def _scan_counts(frontier: MemoryFrontier, columns: Integers, params: SearchPara
 
     def scan_some(begin: int, end: int) -> None:
         room = Histograms.of(few, frontier.arrays, scan_params, frontier.target.n_classes, n_layers=1)
-        some = found.of_columns(slice(begin, end))
-        scan_counts(
-            few, slots[begin:end], frontier.arrays, nodes, scan_params, room, np.empty(end - begin, np.int64), some
-        )
+        some = slice(begin, end)
+        scan_counts(few, columns[some], slots[some], frontier.arrays, nodes, scan_params, room, found.of_columns(some))
 
     def neighbours(chosen: Integers, nodes: Integers) -> tuple[Floats, Floats]:
-        below, above = np.divmod(found.places[chosen, nodes], counting.MOST_VALUES)
+        below, above = np.divmod(found.places[chosen, nodes], MOST_VALUES)
         return few.values[slots[chosen], below], few.values[slots[chosen], above]
 
     frontier.over_columns(len(columns), scan_some)

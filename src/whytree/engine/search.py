@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from whytree._base import limits
 from whytree._base.dtypes import Flags, Floats, Integers
-from whytree._base.kernels import kernel
+from whytree._base.kernels import kernel, subroutine
 from whytree.data.schema import Schema
 from whytree.engine import scoring
 from whytree.engine.count_table import CountTable, runs
@@ -220,21 +220,27 @@ def gather_routes(searches: list[Search], winners: Integers, schema: Schema) -> 
     return Routes.gather(len(winners), parts)
 
 
-@kernel
-def midpoints(below: Floats, above: Floats) -> tuple[Floats, Floats]:
-    """Cuts halfway between neighbouring values, and their margins. Below the missing values, a cut is infinite.
+@subroutine
+def midpoint(low: float, high: float) -> tuple[float, float]:
+    """The cut halfway between neighbouring values, and its margin. Below the missing values, a cut is infinite.
 
     The last bit or two of rounding is tidied away, so that the cut between 0.1 and 0.7 is the 0.4 that gets printed.
     """
+    if np.isnan(high):
+        return np.inf, 0.0
+    cut = low / 2 + high / 2
+    places = 14 - np.floor(np.log10(max(abs(low), abs(high))))
+    if 0 <= places < len(_POWERS_OF_TEN):
+        scale = _POWERS_OF_TEN[int(places)]
+        tidy = np.rint(cut * scale) / scale + 0.0
+        cut = tidy if abs(tidy - cut) < (high - low) / 8 else cut
+    cut = cut if low <= cut < high else low
+    return cut, min(cut - low, high - cut)
+
+
+@kernel
+def midpoints(below: Floats, above: Floats) -> tuple[Floats, Floats]:
     cuts, margins = np.empty(len(below)), np.empty(len(below))
     for index in range(len(below)):
-        low, high = below[index], above[index]
-        cut = low / 2 + high / 2
-        places = 14 - np.floor(np.log10(max(abs(low), abs(high))))
-        if 0 <= places < len(_POWERS_OF_TEN):
-            scale = _POWERS_OF_TEN[int(places)]
-            tidy = np.rint(cut * scale) / scale + 0.0
-            cut = tidy if abs(tidy - cut) < (high - low) / 8 else cut
-        cuts[index] = np.inf if np.isnan(high) else cut if low <= cut < high else low
-        margins[index] = 0.0 if np.isnan(high) else min(cuts[index] - low, high - cuts[index])
+        cuts[index], margins[index] = midpoint(below[index], above[index])
     return cuts, margins

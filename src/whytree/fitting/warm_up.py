@@ -11,7 +11,7 @@ from whytree._base.kernels import compiling
 from whytree.data.schema import Column, Schema
 from whytree.data.table import Table
 from whytree.data.target import learn_classes, learn_numbers
-from whytree.engine.counting import LEAST_ROWS
+from whytree.engine.coding import LEAST_ROWS
 from whytree.engine.memory import TrainingSet
 from whytree.fitting.edits import Editor
 from whytree.fitting.fit import fit_model, fit_table

@@ -142,6 +142,6 @@ def rows_at_nodes(tree: Tree, table: Table, copies: Floats) -> Integers:
 
 
 def step(tree: Tree, table: Table, row: int, node: int) -> tuple[int, int]:
-    """One row's branch (or SHARE or STAY) at a node, and the split that decided: see `routing.choose_branch`."""
+    """One row's branch (or SHARE or STAY) at a node, and the split that decided: see `routing.branch_of_row`."""
     cells, row_step, column_step = table.cells
-    return routing.choose_branch(cells, row * row_step, column_step, *tree.routes.arrays, node)
+    return routing.branch_of_row(cells, row * row_step, column_step, *tree.routes.arrays, node)

@@ -63,7 +63,7 @@ def _look_up(value: float, kind: int, first: int, last: int, keys: Floats, branc
 
 
 @subroutine
-def _choose_branch(
+def choose_branch(
     cells: Floats, at: int, column_step: int, nodes: Integers, splits: Integers, keys: Floats, branches: Integers,
     node: int,
 ) -> tuple[int, int]:  # fmt: skip
@@ -78,7 +78,7 @@ def _choose_branch(
 
 
 @kernel
-def choose_branch(
+def branch_of_row(
     cells: Floats, at: int, column_step: int, nodes: Integers, splits: Integers, keys: Floats, branches: Integers,
     node: int,
 ) -> tuple[int, int]:  # fmt: skip
@@ -86,7 +86,7 @@ def choose_branch(
 
     That is 0 for the main split, 1 for the first surrogate and so on, or UNPLACED if none did.
     """
-    return _choose_branch(cells, at, column_step, nodes, splits, keys, branches, node)
+    return choose_branch(cells, at, column_step, nodes, splits, keys, branches, node)
 
 
 @subroutine
@@ -103,7 +103,7 @@ def place_rows(
         if kind != LINEAR:  # most rows need no more than this
             branch = _look_up(cells[np.uint64(at + offset)], kind, first, last, keys, branches)
         if branch == UNPLACED:
-            branch, by = _choose_branch(cells, at, column_step, nodes, splits, keys, branches, node)
+            branch, by = choose_branch(cells, at, column_step, nodes, splits, keys, branches, node)
             missing_weight += weights[index] if by != 0 else 0.0
         taken[index] = branch
     return missing_weight
@@ -120,7 +120,7 @@ def place_the_rest(
         for position in range(starts[node], starts[node + 1]):
             if taken[position] == UNPLACED:
                 at = rows[position] * row_step
-                taken[position], by = _choose_branch(cells, at, column_step, nodes, splits, keys, branches, node)
+                taken[position], by = choose_branch(cells, at, column_step, nodes, splits, keys, branches, node)
                 if by != 0:
                     missing_weight[node] += weights[position]
 
@@ -134,7 +134,7 @@ def step_down(
     for row in range(begin, end):
         node = reached[row]
         while nodes[node, N_BRANCHES]:
-            branch, _ = _choose_branch(cells, row * row_step, column_step, nodes, splits, keys, branches, node)
+            branch, _ = choose_branch(cells, row * row_step, column_step, nodes, splits, keys, branches, node)
             if branch < 0:
                 break
             node = first_child[node] + branch
@@ -158,7 +158,7 @@ def share_out(
         while n_pending:
             n_pending -= 1
             node, part = pending[n_pending], pending_part[n_pending]
-            branch, _ = _choose_branch(cells, row * row_step, column_step, nodes, splits, keys, branches, node)
+            branch, _ = choose_branch(cells, row * row_step, column_step, nodes, splits, keys, branches, node)
             if branch >= 0:
                 pending[n_pending] = first_child[node] + branch
                 n_pending += 1

@@ -4,8 +4,10 @@ import logging
 from copy import copy
 from typing import Any
 
+from llvmlite import ir
 from numba import njit
-from numba.core import compiler, event
+from numba.core import compiler, event, types
+from numba.extending import models, register_model
 
 from whytree._base.kernels.cache import KernelCache
 from whytree._base.messages import tr
@@ -35,6 +37,20 @@ class _SubroutineCompiler(compiler.Compiler):
         self.state.targetctx.get_executable = lambda *_: (
             object().__sizeof__
         )  # never called; it must be a unique built-in
+
+
+class VectorType(types.Type):
+    """Numba's type for a value of `lanes`."""
+
+    def __init__(self, dtype: Any, count: int) -> None:
+        super().__init__(f"{count} lanes of {dtype}")
+        self.dtype, self.count = dtype, count
+
+
+@register_model(VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: VectorType) -> None:
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.count))
 
 
 class CompileNotice(event.Listener):

@@ -23,7 +23,7 @@ class Intrinsic(Routine):
         return cpu_target.typing_context.resolve_value_type(self._intrinsic)
 
 
-def _instruction(generate: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+def instruction(generate: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
     return lambda function: Intrinsic(function, generate)
 
 
@@ -41,7 +41,7 @@ def _generate_prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.void(array, index), emit
 
 
-@_instruction(_generate_prefetch)
+@instruction(_generate_prefetch)
 def prefetch(array: Any, index: int) -> None:
     """Start to bring `array[index]` into the cache. An index past the end does no harm."""
 
@@ -52,7 +52,7 @@ def _generate_trailing_zeros(_: Any, word: Any) -> Any:
     return word(word), lambda _, builder, __, arguments: builder.cttz(arguments[0], cgutils.true_bit)
 
 
-@_instruction(_generate_trailing_zeros)
+@instruction(_generate_trailing_zeros)
 def trailing_zeros(word: int) -> int:
     """The place of the lowest bit that is set. There must be one."""
     return (word & -word).bit_length() - 1
