@@ -219,7 +219,7 @@ def take_sides(room: RankRoom, lane: np.uint64, node: NodeSums, sides: Positions
         rank = room.ranks[first + turn * np.uint64(WHOLE_LANES)] // np.uint16(WHOLE_LANES)
         sides[turn], room.turns[rank] = np.int64(rank) >= n_below, turn
         highest_below = max(highest_below, float(np.int64(rank) & (np.int64(rank) - n_below) >> 63))
-    return n_below, node.start + room.turns[np.uint64(np.int64(highest_below))], node.start + room.turns[n_below]
+    return int(n_below), node.start + room.turns[np.uint64(np.int64(highest_below))], node.start + room.turns[n_below]
 
 
 @inlined
