@@ -7,6 +7,7 @@ import pytest
 from tests.distributed.tables import fit_both
 from tests.support import mixed_table
 from whytree import C45Classifier, CARTClassifier, CARTRegressor, CHAIDClassifier, ID3Classifier, load
+from whytree.distributed.blocks import _find_bins
 from whytree.distributed.quantiles import Summary
 
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -37,3 +38,15 @@ def test_a_common_value_does_not_use_up_the_bins():
     values = pd.Series(np.arange(10_000.0)).where(lambda each: each >= 9_000, 0).to_numpy()
     ends = Summary.of(values, None, 20).thinned(20).values
     assert ends[0] == 0 and 18 <= len(ends) <= 20
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_each_cell_gets_the_first_bin_that_reaches_it(seed):
+    random = np.random.default_rng(seed)
+    cells = random.normal(size=3_001) ** (1 + 8 * (seed % 2)) * [1, 1e-320, 1e298][seed % 3]
+    cells[:3] = [np.nan, -1.7e308, 1.7e308] if seed == 5 else np.nan
+    ends = np.append(Summary.of(cells, None, 40).thinned(40).values, np.nan)
+    codes, least = np.empty(len(cells), np.uint32), np.full(len(ends), np.inf)
+    _find_bins(cells, ends, codes, least)
+    assert codes.tolist() == np.searchsorted(ends, cells).tolist()
+    assert least[:-1].tolist() == [cells[codes == code].min() for code in range(len(ends) - 1)]

@@ -67,11 +67,15 @@ class Target:
 def learn_classes(y: Any) -> tuple[Target, Floats]:
     """The classes, and each row's class number."""
     name, y = _one_column(y)
-    if type(y) is np.ndarray and y.dtype.kind in "biu" and len(y) and 0 <= y.min() <= y.max() < limits.MAX_CLASSES:
+    if isinstance(y.dtype, np.dtype) and y.dtype.kind in "biu" and len(y):
         # Small whole numbers are the usual labels of big tables, and need neither hashing nor pandas.
-        whole = y.astype(np.intp, copy=False)
-        occurs = np.bincount(whole) > 0
-        return Target(name, np.flatnonzero(occurs).astype(y.dtype)), (np.cumsum(occurs, dtype=np.float64) - 1)[whole]
+        whole = np.asarray(y)
+        if (lowest := int(whole.min())) >= 0 and (highest := int(whole.max())) < limits.MAX_CLASSES:
+            present = np.arange(lowest, highest + 1)
+            if len(present) > 2:
+                present = np.flatnonzero(np.bincount(whole.astype(np.intp, copy=False)))
+            numbers = whole if len(present) > highest else present.searchsorted(range(highest + 1))[whole.astype(int)]
+            return Target(name, present.astype(y.dtype), _described(name, y)), numbers.astype(np.float64)
 
     column, dtype = _coded_labels(y)
     _refuse_missing(name, column.codes < 0)

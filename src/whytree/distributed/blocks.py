@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from whytree._base.dtypes import Codes, Floats, Integers
 from whytree._base.errors import DataError
-from whytree._base.kernels import kernel
+from whytree._base.kernels import inlined, kernel
 from whytree.data.columns import typed_column
 from whytree.data.raw import Numbers, RawTable, open_table, spread
 from whytree.data.table import Table
@@ -20,7 +20,7 @@ from whytree.distributed.survey import Coding
 from whytree.tree.prediction import rows_at_nodes
 from whytree.tree.tree import Tree
 
-_AT_ONCE = 512
+_AT_ONCE, _GRID = 512, 2_048
 
 
 class Facts(NamedTuple):
@@ -131,13 +131,22 @@ def _cells(coding: Coding, raw: RawTable, index: int) -> Floats:
 def _find_bins(cells: Floats, ends: Floats, codes: Codes, least: Floats) -> None:
     """Each cell's first bin whose end is not below it, and the least cell in each bin. The last end is NaN.
 
-    Some hundred cells take each step of the search together, so that none waits for the one before it.
+    An even grid narrows the search, mostly to two bins. Some hundred cells take each of its steps together, so that
+    none waits for the one before it.
     """
+    span = ends[max(len(ends) - 2, 0)] - ends[0]
+    scale, firsts, widest = _GRID / span if span > 0 else 0.0, np.zeros(_GRID + 2, np.int64), 0
+    for end in ends[:-1]:
+        firsts[_grid_place(end, ends[0], scale) + 1] += 1
+    for place in range(_GRID + 1):
+        widest, firsts[place + 1] = max(widest, firsts[place + 1]), firsts[place + 1] + firsts[place]
+    for place in range(_GRID + 1):
+        firsts[place] = min(firsts[place], len(ends) - 1 - widest)
     lows = np.empty(_AT_ONCE, np.uint64)
     for first in range(0, len(cells), _AT_ONCE):
-        some, its_codes, size = cells[first : first + _AT_ONCE], codes[first : first + _AT_ONCE], len(ends)
+        some, its_codes, size = cells[first : first + _AT_ONCE], codes[first : first + _AT_ONCE], widest + 1
         for at in range(len(some)):
-            lows[at] = 0
+            lows[at] = firsts[np.uint64(_grid_place(some[at], ends[0], scale))]
         while size > 1:
             half = size >> 1
             middles = ends[half - 1 :]
@@ -148,3 +157,10 @@ def _find_bins(cells: Floats, ends: Floats, codes: Codes, least: Floats) -> None
             its_codes[at] = len(ends) - 1 if np.isnan(some[at]) else np.int64(lows[at])
             if some[at] < least[lows[at]]:
                 least[lows[at]] = some[at]
+
+
+@inlined
+def _grid_place(value: float, origin: float, scale: float) -> int:
+    """It never falls as the value rises, however that rounds or overflows."""
+    place = (value - origin) * scale
+    return int(min(place, float(_GRID)) if place > 0 else 0.0)

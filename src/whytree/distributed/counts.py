@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from whytree._base.dtypes import Codes, Floats, Integers, Positions
+from whytree._base.dtypes import Codes, Flags, Floats, Integers, Positions
 from whytree._base.kernels import inlined, kernel
 from whytree.distributed import pool
 from whytree.distributed.blocks import Block
@@ -21,10 +21,14 @@ class Request(NamedTuple):
     columns: Integers
     n_values: Integers  # of each of them, missing included
     first_node: int
-    n_nodes: int
+    is_counted: Flags  # of each node of the run
     width: int  # of a cell's sums
     centres: Floats  # of the nodes; empty for classes
     squares_weights: bool = False
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.is_counted)
 
 
 class Counts(NamedTuple):
@@ -35,15 +39,44 @@ class Counts(NamedTuple):
     def add(*parts: "Counts") -> "Counts":
         return reduce(_add_two, parts)
 
+    def cells_of(self, groups: Integers) -> tuple[Integers, Integers]:
+        """As `runs` gives them."""
+        return runs(*np.searchsorted(self.keys, np.array([groups, groups + 1]) << _CODE_BITS))
+
     def count_table(self, request: Request, columns: Integers, values: list[Floats]) -> CountTable:
         """Of some of the columns that were requested. `values` gives the meaning of every column's codes."""
         n_nodes, places = request.n_nodes, np.searchsorted(request.columns, columns)
-        groups = (places[:, None] * n_nodes + np.arange(n_nodes)).ravel()
-        cells, starts = runs(*np.searchsorted(self.keys, np.array([groups, groups + 1]) << _CODE_BITS))
+        cells, starts = self.cells_of((places[:, None] * n_nodes + np.arange(n_nodes)).ravel())
         codes = np.split(self.keys[cells] & (1 << _CODE_BITS) - 1, starts[n_nodes:-1:n_nodes])
         decoded = np.concatenate([values[column][some] for column, some in zip(columns, codes, strict=True)])
         n_rows, sums = self.figures[cells, 0].astype(np.int64), np.ascontiguousarray(self.figures[cells, 1:])
         return CountTable(columns, n_nodes, starts, decoded, n_rows, sums)
+
+
+class Parents(NamedTuple):
+    """The last layer's counts of every column, and its nodes whose rows all went to two open children."""
+
+    counts: Counts
+    n_nodes: int  # in that layer
+    nodes: Integers
+    larger: Integers  # beside them, among the open children
+    smaller: Integers
+
+    def complete(self, counted: Counts, n_nodes: int) -> Counts:
+        """The larger children have not been counted. Theirs is what the smaller ones leave of their parents'."""
+        whole = _moved(self.counts, self.n_nodes, self.nodes, n_nodes, self.larger, 1.0)
+        keys, figures = Counts.add(whole, _moved(counted, n_nodes, self.smaller, n_nodes, self.larger, -1.0), counted)
+        (occur,) = figures[:, 0].nonzero()
+        return Counts(keys.take(occur), figures.take(occur, axis=0))
+
+
+def _moved(counts: Counts, n_nodes: int, nodes: Integers, n_new: int, new_nodes: Integers, factor: float) -> Counts:
+    """The cells of some nodes, as those of others. Both ascend."""
+    places = np.arange((counts.keys[-1] >> _CODE_BITS) // n_nodes + 1)[:, None]
+    groups, new_groups = (places * n_nodes + nodes).ravel(), (places * n_new + new_nodes).ravel()
+    cells, starts = counts.cells_of(groups)
+    keys = counts.keys.take(cells) + np.repeat(new_groups - groups << _CODE_BITS, np.diff(starts))
+    return Counts(keys, counts.figures.take(cells, axis=0) * factor)
 
 
 def cell_bytes(width: int) -> int:
@@ -54,16 +87,16 @@ class _Rows(NamedTuple):
     """A block's rows at some nodes. What does not apply is empty."""
 
     starts: Integers
+    ends: Integers
     rows: Positions
     labels: Codes
     deviations: Floats  # from the node's centre
     weights: Floats
 
 
-def count_blocks(request: Request, *held: Block | Holding) -> Counts:
-    """Of several blocks, each followed by its holding."""
-    pairs: list[tuple[Block, Holding]] = list(zip(held[::2], held[1::2], strict=True))  # type: ignore[arg-type]
-    sizes = sum(np.diff(_starts(holding, request)) for _, holding in pairs)
+def count_blocks(request: Request, blocks: list[Block], holdings: list[Holding]) -> Counts:
+    pairs = list(zip(blocks, holdings, strict=True))
+    sizes = sum(np.diff(_starts(holding, request)) for holding in holdings)
     if request.n_nodes * request.n_values.sum() > 2 * _most_cells(sizes, request):
         return Counts.add(*(_count_what_occurs(block, holding, request) for block, holding in pairs))
 
@@ -91,20 +124,21 @@ def _most_cells(sizes: Any, request: Request) -> int:
 def _rows_at_nodes(block: Block, holding: Holding, request: Request, with_weights: bool = True) -> _Rows:
     starts = _starts(holding, request)
     positions, nothing = slice(starts[0], starts[-1]), np.empty(0)
-    rows, targets = holding.rows_and_targets(block, positions)
+    rows = holding.rows[positions]
     weights = (
         pool.full(len(rows), 1 if holding.weights is None else holding.weights[positions]) if with_weights else nothing
     )
     weights **= 1 + request.squares_weights
+    spans = starts[:-1] - starts[0], np.where(request.is_counted, starts[1:], starts[:-1]) - starts[0]
     if len(request.centres):
-        deviations = targets - request.centres.repeat(np.diff(starts))
-        return _Rows(starts - starts[0], rows, np.empty(0, np.uint16), deviations, weights)
-    return _Rows(starts - starts[0], rows, pool.full(len(rows), targets, np.uint16), nothing, weights)
+        deviations = holding.targets(block, positions) - request.centres.repeat(np.diff(starts))
+        return _Rows(*spans, rows, np.empty(0, np.uint16), deviations, weights)
+    return _Rows(*spans, rows, holding.targets(block, positions, np.uint16), nothing, weights)
 
 
 def _count_what_occurs(block: Block, holding: Holding, request: Request) -> Counts:
     at_nodes = _rows_at_nodes(block, holding, request)
-    room = _most_cells(np.diff(at_nodes.starts), request)
+    room = _most_cells(at_nodes.ends - at_nodes.starts, request)
     keys, figures, n_cells = pool.empty(room, np.int64), pool.full((room, 1 + request.width), 0), 0
     for place, (column, n_values) in enumerate(zip(request.columns, request.n_values, strict=True)):
         spare = np.full(n_values, -1), keys[n_cells:], figures[n_cells:]
@@ -116,10 +150,10 @@ def _count_what_occurs(block: Block, holding: Holding, request: Request) -> Coun
 @kernel
 def _count_every_value(codes: Codes, at_nodes: _Rows, figures: Floats) -> None:
     """Add to one column's cells. With no weights, only the classes are counted, and not their sum."""
-    starts, rows, labels, _, weights = at_nodes
-    n_codes, one = np.uint64(len(figures) // (len(starts) - 1)), np.uint64(1)
-    for node in range(len(starts) - 1):
-        first, start, end = np.uint64(node) * n_codes, np.uint64(starts[node]), np.uint64(starts[node + 1])
+    starts, ends, rows, labels, _, weights = at_nodes
+    n_codes, one = np.uint64(len(figures) // len(starts)), np.uint64(1)
+    for node in range(len(starts)):
+        first, start, end = np.uint64(node) * n_codes, np.uint64(starts[node]), np.uint64(ends[node])
         if len(weights):
             for position in range(start, end):
                 _add_row(at_nodes, position, figures, first + codes[np.uint64(rows[position])])
@@ -150,10 +184,10 @@ def _count_new_values(
     codes: Codes, first_group: int, at_nodes: _Rows, cell_of: Integers, keys: Integers, figures: Floats
 ) -> int:
     """Each node gets cells as it meets their codes, so the work never exceeds the number of rows. Says how many."""
-    starts, rows, n_cells = at_nodes.starts, at_nodes.rows, 0
-    for node in range(len(starts) - 1):
+    starts, ends, rows, n_cells = at_nodes.starts, at_nodes.ends, at_nodes.rows, 0
+    for node in range(len(starts)):
         first_cell, group = n_cells, (first_group + node) << _CODE_BITS
-        for position in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+        for position in range(np.uint64(starts[node]), np.uint64(ends[node])):
             code = np.uint64(codes[np.uint64(rows[position])])
             if cell_of[code] < first_cell:
                 cell_of[code], keys[n_cells] = n_cells, group | np.int64(code)

@@ -14,9 +14,9 @@ from dask.utils import parse_bytes
 from whytree._base.dtypes import Flags, Floats, Integers
 from whytree._base.errors import ParameterError
 from whytree.distributed.blocks import Facts
-from whytree.distributed.counts import Counts, Request, cell_bytes, count_blocks
+from whytree.distributed.counts import Counts, Parents, Request, cell_bytes, count_blocks
 from whytree.distributed.holdings import Outcome, move_on, outcome_of, take_branches
-from whytree.distributed.rounds import add_up, add_up_nearby, keep, shared, task
+from whytree.distributed.rounds import Lots, keep, shared, task
 from whytree.distributed.survey import Coding
 from whytree.engine.count_table import CountTable
 from whytree.engine.frontier import Choice, Result, Totals
@@ -31,7 +31,7 @@ class Encoded:
 
     coding: Coding
     workers_coding: Delayed
-    blocks: list[Delayed]
+    lots: Lots
     facts: Facts
 
     @cached_property
@@ -59,10 +59,12 @@ class Encoded:
 @dataclass(eq=False)
 class ClusterFrontier:
     encoded: Encoded
-    holdings: list[Delayed]  # one for each block
+    holdings: list[Delayed]  # a list for each lot
     totals: Totals
     ids: Integers
     depth: int
+    are_exact: bool  # the sums are whole numbers, so that one count table can be taken from another
+    parents: Parents | None = None
     first_node: int = 0  # of a batch, among the nodes of the holdings
     squares_weights: bool = False
     _whole: dict[bool, tuple[Request, Counts]] = field(default_factory=dict, init=False)
@@ -72,8 +74,12 @@ class ClusterFrontier:
 
     def batches(self) -> Iterator["ClusterFrontier"]:
         sizes = _most_cells(self.totals.n_rows, self.encoded.n_values)
-        for nodes in self._within_budget(sizes):
-            yield replace(self, totals=self.totals.take(nodes), ids=self.ids[nodes], first_node=nodes.start)
+        if len(batches := self._within_budget(sizes)) == 1:
+            yield self
+            return
+        for nodes in batches:
+            totals, ids = self.totals.take(nodes), self.ids[nodes]
+            yield replace(self, totals=totals, ids=ids, first_node=nodes.start, parents=None)
 
     def _within_budget(self, n_cells: Integers) -> list[slice]:
         """Runs of items whose cells fit in the memory for one count table. An item that is too large stands alone."""
@@ -90,7 +96,7 @@ class ClusterFrontier:
         values, sizes = self.encoded.coding.values, _most_cells(self.encoded.n_values, self.totals.n_rows)
         if len(self._within_budget(sizes)) == 1:
             if centred not in self._whole:
-                self._whole[centred] = self._count(np.arange(len(values)), centred)
+                self._whole[centred] = self._count(np.arange(len(values)), centred, self.parents)
             request, counts = self._whole[centred]
             return [work(counts.count_table(request, columns, values))]
         results = []
@@ -99,15 +105,37 @@ class ClusterFrontier:
             results.append(work(counts.count_table(request, columns[lot], values)))
         return results
 
-    def _count(self, columns: Integers, centred: bool) -> tuple[Request, Counts]:
+    def _count(self, columns: Integers, centred: bool, parents: Parents | None = None) -> tuple[Request, Counts]:
         centres = np.empty(0) if self.target.n_classes else self.totals.mean * centred
-        nodes, width = (self.first_node, len(self.ids)), self.totals.sums.shape[1]
-        request = Request(columns, self.encoded.n_values[columns], *nodes, width, centres, self.squares_weights)
-        held = list(zip(self.encoded.blocks, self.holdings, strict=True))
-        return request, add_up_nearby("a count table", count_blocks, shared(request), held, Counts.add)
+        is_counted, lots = np.ones(len(self.ids), bool), self.encoded.lots
+        if parents:
+            is_counted[parents.larger] = False
+        layout = self.encoded.n_values[columns], self.first_node, is_counted, self.totals.sums.shape[1]
+        request = Request(columns, *layout, centres, self.squares_weights)
+        sent = shared(request)
+        parts = [task(count_blocks, sent, *lot) for lot in zip(lots.blocks, self.holdings, strict=True)]
+        counts = lots.add_up("a count table", parts, Counts.add)
+        return request, parents.complete(counts, request.n_nodes) if parents else counts
+
+    def as_parents(self, n_branches: Integers, children: Totals, is_open: Flags) -> Parents | None:
+        """What spares counting the larger of each pair of open children."""
+        if not self._whole:
+            return None
+        (nodes,), first_child, number = (
+            (n_branches == 2).nonzero(),
+            np.cumsum(n_branches) - n_branches,
+            is_open.cumsum() - 1,
+        )
+        nodes = nodes[is_open[first_child[nodes]] & is_open[first_child[nodes] + 1]]
+        left, right = first_child[nodes], first_child[nodes] + 1
+        has_all = children.n_rows[left] + children.n_rows[right] == self.totals.n_rows[nodes]
+        nodes, left, right = nodes[has_all], left[has_all], right[has_all]
+        is_right = children.n_rows[right] > children.n_rows[left]
+        _, counts = next(iter(self._whole.values()))
+        return Parents(counts, len(self.ids), nodes, number[left + is_right], number[right - is_right])
 
     def with_squared_weights(self) -> "ClusterFrontier":
-        return replace(self, squares_weights=True)
+        return replace(self, squares_weights=True, parents=None)
 
     def search_cuts(self, columns: Integers, params: SearchParams) -> list[Search]:
         return self.search(
@@ -133,11 +161,11 @@ class ClusterChildren:
 
     def __init__(self, parents: ClusterFrontier, choice: Choice) -> None:
         self._parents, self._n_branches = parents, choice.routes.n_branches
-        encoded, routes = parents.encoded, shared(choice.routes)
-        pairs = zip(encoded.blocks, parents.holdings, strict=True)
-        self._branches = keep([task(take_branches, *pair, encoded.workers_coding, routes) for pair in pairs])
+        lots, sent = parents.encoded.lots, (parents.encoded.workers_coding, shared(choice.routes))
+        self._branches = keep(lots.each(take_branches, [parents.holdings], *sent))
         parts = [task(outcome_of, branches) for branches in self._branches]
-        placed, to_share, self.missing_weight = add_up("the children", parts, Outcome.add)
+        placed, to_share, self.missing_weight = lots.add_up("the children", parts, Outcome.add)
+        self._are_exact = parents.are_exact and not to_share.n_rows.any()
 
         self.totals = placed.totals()
         self.shares = np.zeros(len(self.totals))
@@ -153,6 +181,7 @@ class ClusterChildren:
 
     def keep(self, open_children: Flags, ids: Integers) -> ClusterFrontier:
         parents, children = self._parents, shared((self._n_branches, self.shares, open_children))
-        each = zip(parents.encoded.blocks, parents.holdings, self._branches, strict=True)
-        holdings = keep([task(move_on, *state, children) for state in each])
-        return ClusterFrontier(parents.encoded, holdings, self.totals.take(open_children), ids, parents.depth + 1)
+        holdings = keep(parents.encoded.lots.each(move_on, [parents.holdings, self._branches], children))
+        known = parents.as_parents(self._n_branches, self.totals, open_children) if self._are_exact else None
+        totals = self.totals.take(open_children)
+        return ClusterFrontier(parents.encoded, holdings, totals, ids, parents.depth + 1, self._are_exact, known)

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from whytree._base.dtypes import Codes, Flags, Floats, Integers, Positions
 from whytree._base.kernels import kernel
@@ -27,16 +27,22 @@ class Holding(NamedTuple):
     weights: Floats | None  # None if all are 1
     checksum: int  # of the block, which is read afresh if its worker is lost
 
-    def rows_and_targets(self, block: Block, positions: slice = slice(None)) -> tuple[Positions, NDArray[Any]]:
+    def targets(self, block: Block, positions: slice = slice(None), dtype: DTypeLike = np.float64) -> NDArray[Any]:
         if block.checksum != self.checksum:
             raise changed_table()
-        return self.rows[positions], block.targets[self.rows[positions]]
+        targets = pool.empty(len(self.rows[positions]), dtype)
+        _gather(block.targets, self.rows[positions], targets)
+        return targets
 
     def read(self, block: Block) -> tuple[Positions, Floats, Floats]:
         """The rows, targets and weights, as the engine's kernels take them."""
-        rows, targets = self.rows_and_targets(block)
-        weights = pool.full(len(rows), 1) if self.weights is None else self.weights
-        return rows, pool.full(len(rows), targets), weights
+        return self.rows, self.targets(block), pool.full(len(self.rows), 1) if self.weights is None else self.weights
+
+
+@kernel
+def _gather(values: NDArray[Any], rows: Positions, found: NDArray[Any]) -> None:
+    for position in range(np.uint64(len(rows))):
+        found[position] = values[np.uint64(rows[position])]
 
 
 class Sums(NamedTuple):
@@ -166,8 +172,8 @@ def _place(
                 missing_weight[node] += weights[position]
 
 
-def outcome_of(branches: Branches) -> Outcome:
-    return branches.outcome
+def outcome_of(lot: list[Branches]) -> Outcome:
+    return Outcome.add(*(branches.outcome for branches in lot))
 
 
 def move_on(block: Block, holding: Holding, branches: Branches, children: tuple[Integers, Floats, Flags]) -> Holding:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from whytree._base.dtypes import Floats
+from whytree._base.kernels import kernel
+from whytree.distributed import pool
 
 _FINENESS = 16  # a summary has this many values for each bin, so thinning it moves an edge by 1/16 of a bin at most
 _LEAST_SIZE = 1_024
@@ -21,20 +23,14 @@ class Summary(NamedTuple):
     def of(cls, values: Floats, weights: Floats | None, max_bins: int) -> "Summary":
         """Missing values are passed over."""
         if weights is None:
-            values = np.sort(values)
+            values, weights = pool.full(len(values), values), pool.full(len(values), 1)
+            values.sort()
         else:
             order = np.argsort(values)
             values, weights = values[order], weights[order]
-        values = values[: np.searchsorted(values, np.nan)]
-        is_first = np.ones(len(values), bool)
-        np.not_equal(values[1:], values[:-1], out=is_first[1:])
-        firsts = np.flatnonzero(is_first)
-        if weights is None:
-            totals = np.diff(firsts, append=len(values)).astype(np.float64)
-        else:
-            totals = np.add.reduceat(weights[: len(values)], firsts)
-        # Adding zero turns -0.0 into 0.0.
-        return cls(values[firsts] + 0.0, totals, True).thinned(max(_FINENESS * max_bins, _LEAST_SIZE))
+        size = _join_equals(values, weights)
+        thin = cls(values[:size], weights[:size], True).thinned(max(_FINENESS * max_bins, _LEAST_SIZE))
+        return cls(thin.values.copy(), thin.weights.copy(), thin.complete)  # a view would hold on to the whole column
 
     @classmethod
     def merge(cls, summaries: list["Summary"], max_bins: int) -> "Summary":
@@ -50,10 +46,39 @@ class Summary(NamedTuple):
         """
         if len(self.values) <= size:
             return self
-        common = np.flatnonzero(self.weights > 2 * self.weights.sum() / (size - 1))
-        fixed = np.concatenate([common, np.maximum(common - 1, 0), [len(self.values) - 1]])
-        others = self.weights.copy()
-        others[common] = 0
-        up_to, n_steps = np.cumsum(others), size - 2 * len(common)
-        ends = np.union1d(fixed, np.searchsorted(up_to, up_to[-1] * (np.arange(1, n_steps) / n_steps)))
-        return Summary(self.values[ends], np.add.reduceat(self.weights, np.append(0, ends[:-1] + 1)), False)
+        values, weights = np.empty(size + 1), np.empty(size + 1)
+        size = _thin(self.values, self.weights, size, values, weights)
+        return Summary(values[:size], weights[:size], False)
+
+
+@kernel
+def _join_equals(values: Floats, weights: Floats) -> int:
+    """Bring each of the sorted values to the front once, with its total weight. Says how many they are."""
+    size = np.uint64(0)
+    for at in range(np.uint64(len(values))):
+        if size and values[at] == values[size - np.uint64(1)]:
+            weights[size - np.uint64(1)] += weights[at]
+        elif not np.isnan(values[at]):
+            values[size], weights[size] = values[at] + 0.0, weights[at]  # adding zero turns -0.0 into 0.0
+            size += np.uint64(1)
+    return int(size)
+
+
+@kernel
+def _thin(values: Floats, weights: Floats, size: int, new_values: Floats, new_weights: Floats) -> int:
+    """Says how many values it kept."""
+    total, others, n_steps = 0.0, 0.0, size
+    for weight in weights:
+        total += weight
+    common = 2 * total / (size - 1)
+    for weight in weights:
+        others, n_steps = others + weight * (weight <= common), n_steps - 2 * (weight > common)
+    n_kept, step, up_to, since, goal = 0, 1, 0.0, 0.0, others * (1 / n_steps)
+    for at in range(len(values)):
+        up_to, since = up_to + weights[at] * (weights[at] <= common), since + weights[at]
+        is_end = at == len(values) - 1 or max(weights[at], weights[at + 1]) > common
+        while up_to >= goal and step < n_steps:
+            is_end, step, goal = True, step + 1, others * ((step + 1) / n_steps)
+        if is_end:
+            new_values[n_kept], new_weights[n_kept], since, n_kept = values[at], since, 0.0, n_kept + 1
+    return n_kept

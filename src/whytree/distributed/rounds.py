@@ -3,7 +3,8 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import chain
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import dask
@@ -12,7 +13,7 @@ from dask.sizeof import sizeof
 from distributed import futures_of
 
 FAN_IN = 4  # a worker holds this many results while it adds them
-LOT = 8  # and this many blocks while it counts them; the others may be on its disk
+LOT = 8  # and this many blocks during a task; the others may be on its disk
 
 log = logging.getLogger("whytree.distributed")
 
@@ -31,21 +32,51 @@ def keep(tasks: Sequence[Delayed]) -> list[Delayed]:
     return list(dask.persist(*tasks, optimize_graph=False))
 
 
-def add_up_nearby(
-    what: str, work: Callable[..., Any], sent: Delayed, kept: Sequence[Sequence[Delayed]], add: Callable[..., Any]
-) -> Any:
-    """The sum of `work(sent, *items)`, where each task takes several items that one worker keeps.
+@dataclass(frozen=True, eq=False)
+class Lots:
+    """The blocks, in *lots* that one worker keeps. A task costs a millisecond or more, so each takes a whole lot."""
 
-    Every worker adds its own parts first, so one sum leaves it, however many partitions it has.
-    """
-    by_worker = defaultdict(list)
-    for items, worker in zip(kept, _holders([items[0] for items in kept]), strict=True):
-        by_worker[worker].append(items)
-    sums = []
-    for own in by_worker.values():
-        lots = [own[first : first + LOT] for first in range(0, len(own), LOT)]
-        sums.append(_tree([task(work, sent, *chain.from_iterable(lot)) for lot in lots], add))
-    return add_up(what, sums, add)
+    blocks: list[list[Delayed]]
+    workers: list[str | None]  # None if a block is being computed again, or Dask runs without a cluster
+
+    @classmethod
+    def of(cls, blocks: Sequence[Delayed]) -> "Lots":
+        """Every thread gets a lot, if there are blocks enough."""
+        futures, by_worker = futures_of(list(blocks)), defaultdict(list)
+        holders, n_threads = (futures[0].client.who_has(futures), futures[0].client.nthreads()) if futures else ({}, {})
+        for block in blocks:
+            by_worker[min(holders.get(block.key, ()), default=None)].append(block)
+        lots, workers = [], []
+        for worker, own in by_worker.items():
+            n_lots = min(max(-(-len(own) // LOT), n_threads.get(worker, 1)), len(own))
+            lots += [own[first::n_lots] for first in range(n_lots)]
+            workers += [worker] * n_lots
+        return cls(lots, workers)
+
+    def each(self, work: Callable[..., Any], kept: Sequence[Sequence[Delayed]], *sent: Any) -> list[Delayed]:
+        """For each lot, the list of `work(block, *what was kept beside it, *sent)`."""
+        return [
+            task(partial(_for_each, work, len(sent)), *sent, *lists) for lists in zip(self.blocks, *kept, strict=True)
+        ]
+
+    def add_up(self, what: str, parts: Sequence[Delayed], add: Callable[..., Any]) -> Any:
+        """Of a part for each lot. Every worker adds its own first, so one sum leaves it."""
+        by_worker = defaultdict(list)
+        for part, worker in zip(parts, self.workers, strict=True):
+            by_worker[worker].append(part)
+        return add_up(what, [_tree(own, add) for own in by_worker.values()], add)
+
+    def add_lists(self, what: str, lists: Sequence[Delayed], add: Callable[..., Any]) -> Any:
+        """The same for what `each` gives."""
+        return self.add_up(what, [task(partial(_add_list, add), each) for each in lists], add)
+
+
+def _add_list(add: Callable[..., Any], parts: list[Any]) -> Any:
+    return add(*parts)
+
+
+def _for_each(work: Callable[..., Any], n_sent: int, *arguments: Any) -> list[Any]:
+    return [work(*items, *arguments[:n_sent]) for items in zip(*arguments[n_sent:], strict=True)]
 
 
 def add_up(what: str, parts: Sequence[Delayed], add: Callable[..., Any]) -> Any:
@@ -61,10 +92,3 @@ def _tree(parts: Sequence[Delayed], add: Callable[..., Any]) -> Delayed:
         lots = [parts[first : first + FAN_IN] for first in range(0, len(parts), FAN_IN)]
         parts = [task(add, *lot) if len(lot) > 1 else lot[0] for lot in lots]
     return parts[0]
-
-
-def _holders(kept: Sequence[Delayed]) -> list[str | None]:
-    """None for an item that is being computed again, and for all if Dask runs without a cluster."""
-    futures = futures_of(list(kept))
-    holders = futures[0].client.who_has(futures) if futures else {}
-    return [min(holders.get(item.key, ()), default=None) for item in kept]

@@ -15,7 +15,7 @@ from whytree.data.weights import WeightKind, WeightTotals
 from whytree.distributed.blocks import Facts, changed_table, count_rows_at_nodes, encode_block, facts_of
 from whytree.distributed.frontier import ClusterFrontier, Encoded
 from whytree.distributed.holdings import Sums, hold_all, sum_root
-from whytree.distributed.rounds import add_up, keep, shared, task
+from whytree.distributed.rounds import Lots, add_up, keep, shared, task
 from whytree.distributed.survey import Coding, survey
 from whytree.engine.frontier import Run
 from whytree.tree.tree import Tree
@@ -41,7 +41,7 @@ class ClusterTable:
         facts = add_up("the encoding", [task(facts_of, block) for block in blocks], Facts.add)
         if facts.n_rows != self.coding.n_rows:
             raise changed_table()
-        return Encoded(self.coding, coding, blocks, facts)
+        return Encoded(self.coding, coding, Lots.of(blocks), facts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +75,8 @@ class ClusterSource:
 
     def rows_written_out(self, tree: Tree) -> Integers:
         encoded, sent = self.table.encoded, shared(tree)
-        parts = [task(count_rows_at_nodes, block, encoded.workers_coding, sent) for block in encoded.blocks]
-        return add_up("the rows at each node", parts, _add_arrays)
+        parts = encoded.lots.each(count_rows_at_nodes, [], encoded.workers_coding, sent)
+        return encoded.lots.add_lists("the rows at each node", parts, _add_arrays)
 
     def with_weights_as(self, kind: WeightKind | None, per_row: float = 1.0) -> "ClusterSource":
         return replace(self, weight_kind=kind, per_row=self.per_row * per_row)
@@ -86,14 +86,15 @@ class ClusterSource:
 
     def root(self, run: Run) -> ClusterFrontier:
         encoded, n_classes = self.table.encoded, self.target.n_classes
-        holdings = keep(
-            [task(hold_all, block, n_classes, self.per_row, self.class_factors) for block in encoded.blocks]
-        )
-        parts = [task(sum_root, *pair, n_classes) for pair in zip(encoded.blocks, holdings, strict=True)]
-        totals = add_up("the root", parts, Sums.add).totals()
+        holdings = keep(encoded.lots.each(hold_all, [], n_classes, self.per_row, self.class_factors))
+        totals = encoded.lots.add_lists(
+            "the root", encoded.lots.each(sum_root, [holdings], n_classes), Sums.add
+        ).totals()
         if not totals.n_rows[0]:
             raise DataError("Every row has a weight of zero. At least one weight must be above zero.")
-        return ClusterFrontier(encoded, holdings, totals, np.zeros(1, np.int64), depth=0)
+        are_whole = n_classes > 0 and self.weight_totals.whole and self.per_row == 1 and self.class_factors is None
+        are_exact = are_whole and self.weight_totals.total < 2**53
+        return ClusterFrontier(encoded, holdings, totals, np.zeros(1, np.int64), 0, are_exact)
 
 
 def _add_arrays(*parts: Integers) -> Integers:

@@ -11,7 +11,7 @@ from dask.dataframe.dispatch import concat
 from dask.delayed import Delayed
 
 from whytree._base import limits
-from whytree._base.dtypes import Floats
+from whytree._base.dtypes import Floats, Integers
 from whytree._base.errors import DataError
 from whytree.data.columns import descriptions, learn_levels, number_column, typed_column
 from whytree.data.raw import Coded, Numbers, RawTable, open_table
@@ -115,8 +115,14 @@ def _look_at(
         target, targets = learn_classes(y) if classifies else learn_numbers(y)
         weights = None if sample_weight is None else read_weights(sample_weight, raw.n_rows)
         columns = [_see(raw, index, name, index in forced, weights, max_bins) for index, name in enumerate(names)]
-    labels = y.take(np.unique(targets, return_index=True)[1], axis=0) if classifies else None
+    labels = y.take(_first_rows(targets), axis=0) if classifies else None
     return _Survey(raw.n_rows, raw.names, columns, target.name, labels, raw.described, target.described)
+
+
+def _first_rows(classes: Floats) -> Integers:
+    """Where each class first occurs."""
+    firsts = pd.Series(classes).drop_duplicates()
+    return firsts.sort_values().index.to_numpy()
 
 
 def _see(raw: RawTable, index: int, name: str, categorical: bool, weights: Floats | None, max_bins: int) -> _Seen:
@@ -155,7 +161,7 @@ def _merge(max_bins: int, *surveys: _Survey) -> _Survey:
         labels = np.concatenate(some) if isinstance(first.labels, np.ndarray) else concat(some, ignore_order=True)
         if isinstance(labels, pd.Series) and labels.dtype == "category" == first.labels.dtype:
             labels = labels.cat.as_ordered() if first.labels.cat.ordered else labels
-        labels = labels.take(np.unique(learn_classes(labels)[1], return_index=True)[1], axis=0)
+        labels = labels.take(_first_rows(learn_classes(labels)[1]), axis=0)
     return first._replace(n_rows=sum(each.n_rows for each in parts), columns=columns, labels=labels)
 
 

@@ -56,3 +56,18 @@ def _generate_trailing_zeros(_: Any, word: Any) -> Any:
 def trailing_zeros(word: int) -> int:
     """The place of the lowest bit that is set. There must be one."""
     return (word & -word).bit_length() - 1
+
+
+def _generate_pick(_: Any, condition: Any, then: Any, otherwise: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        chosen = builder.select(arguments[0], arguments[1], context.cast(builder, arguments[2], otherwise, then))
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return then(condition, then, otherwise), emit
+
+
+@instruction(_generate_pick)
+def pick(condition: Any, then: Any, otherwise: Any) -> Any:
+    """For a condition that the processor cannot foresee. LLVM turns any other choice within a loop into a branch."""
+    return then if condition else otherwise
