@@ -16,6 +16,7 @@ from whytree.tree.routes import Routes
 from whytree.tree.routing import CUTS, FIRST_SPLIT, LAST_SPLIT, LEVELS, STRICT_CUTS
 
 Words = NDArray[np.uint32]
+Places = NDArray[np.uint64]
 
 # A node is four words, so that a step down a large tree costs one cache miss. The first two are its cut, which is NaN
 # if it splits on levels. One that is no hop has an infinite cut and is its own first child, so rows stand still there.
@@ -23,8 +24,9 @@ _FIRST_CHILD, _COLUMN, _N_WORDS = 2, 3, 4
 _START, _SIZE = 0, 1
 
 _BLOCK = 256  # rows that move down together
-_FIRST_STEPS, _STEPS = 8, 4  # before each look at which of them have arrived
+_FIRST_STEPS, _STEPS = 10, 6  # before each look at which of them have arrived
 _CELLS_IN_A_LINE = 8  # of the cache
+_MOST_FETCHED, _AHEAD = 128, 4  # cells in a row; eights of rows
 _MOST_TABLE_ENTRIES = 1 << 24
 
 
@@ -89,34 +91,48 @@ def _hop(cells: Floats, offset: np.uint64, column_step: np.uint64, hops: Hops, n
     return _word(hops.words, node, _FIRST_CHILD) + np.uint64(value > cut)
 
 
+@inlined
+def _hop_eight(cells: Floats, step: np.uint64, hops: Hops, n_steps: int, offsets: Places, nodes: Places) -> None:
+    """No row waits for another, and all stay in registers."""
+    a, b, c, d, e, f, g, h = nodes[0], nodes[1], nodes[2], nodes[3], nodes[4], nodes[5], nodes[6], nodes[7]
+    for _ in range(n_steps):
+        a, b = _hop(cells, offsets[0], step, hops, a), _hop(cells, offsets[1], step, hops, b)
+        c, d = _hop(cells, offsets[2], step, hops, c), _hop(cells, offsets[3], step, hops, d)
+        e, f = _hop(cells, offsets[4], step, hops, e), _hop(cells, offsets[5], step, hops, f)
+        g, h = _hop(cells, offsets[6], step, hops, g), _hop(cells, offsets[7], step, hops, h)
+    nodes[0], nodes[1], nodes[2], nodes[3], nodes[4], nodes[5], nodes[6], nodes[7] = a, b, c, d, e, f, g, h
+
+
 @kernel
 def hop_down(table: Cells, hops: Hops, depth: int, begin: int, end: int, reached: Integers) -> None:
-    """Move rows down from the root, a block at a time. No row waits for another, so their cache misses overlap.
+    """Move rows down from the root, a block at a time.
 
-    If the rows lie one after another and are short, a block's first steps also fetch the next block.
+    If the rows lie one after another and are short, a block's first steps also fetch the rows that come next.
     """
-    (cells, row_step, column_step), words, one = table, hops.words, np.uint64(1)
-    rows, offsets, nodes = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK + 1, np.uint64), np.empty(_BLOCK + 1, np.uint64)
-    step, fetches = np.uint64(column_step), column_step == 1 and row_step <= _FIRST_STEPS * _CELLS_IN_A_LINE
+    (cells, row_step, column_step), words = table, hops.words
+    rows, offsets, nodes = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK + 8, np.uint64), np.empty(_BLOCK + 8, np.uint64)
+    step, fetches = np.uint64(column_step), column_step == 1 and row_step <= _MOST_FETCHED
     for block in range(begin, end, _BLOCK):
-        n_moving, n_steps = np.uint64(min(_BLOCK, end - block)), min(depth, _FIRST_STEPS)
-        ahead, last = (block + _BLOCK) * row_step, (block + 2 * _BLOCK) * row_step * fetches
+        n_moving, n_steps, n_ahead = (
+            np.uint64(min(_BLOCK, end - block)),
+            min(depth, _FIRST_STEPS),
+            8 * row_step * fetches,
+        )
         for turn in range(n_moving):
             row = block + np.int64(turn)
             rows[turn], offsets[turn], nodes[turn], reached[np.uint64(row)] = row, row * row_step, 0, 0
         while n_moving:
-            offsets[n_moving], nodes[n_moving] = offsets[0], 0  # rows move in pairs, and an odd one needs a partner
-            for _ in range(n_steps):
-                turn = np.uint64(0)  # type: ignore[assignment]
-                while turn < n_moving:
-                    if ahead < last:
-                        prefetch(cells, ahead)
-                        prefetch(cells, ahead + _CELLS_IN_A_LINE)
-                        ahead += 2 * _CELLS_IN_A_LINE
-                    first = _hop(cells, offsets[turn], step, hops, nodes[turn])
-                    second = _hop(cells, offsets[turn + one], step, hops, nodes[turn + one])
-                    nodes[turn], nodes[turn + one], turn = first, second, turn + one + one  # type: ignore[assignment]
-            kept, n_steps = np.uint64(0), _STEPS
+            for turn in range(n_moving, n_moving + np.uint64(8)):  # to make up the last eight
+                offsets[turn], nodes[turn] = offsets[0], nodes[0]
+            for turn in range(np.uint64(0), n_moving, np.uint64(8)):
+                for ahead in range(0, n_ahead, _CELLS_IN_A_LINE):
+                    prefetch(cells, np.int64(offsets[turn]) + _AHEAD * n_ahead + ahead)
+                _hop_eight(cells, step, hops, n_steps, offsets[turn:], nodes[turn:])
+            if depth <= _FIRST_STEPS:
+                for turn in range(n_moving):
+                    reached[np.uint64(block) + turn] = nodes[turn]
+                break
+            kept, n_steps, n_ahead = np.uint64(0), _STEPS, 0
             for turn in range(n_moving):
                 node, its = nodes[turn], rows[turn]
                 goes_on = (np.int64(node) != reached[its]) & (_word(words, node, _FIRST_CHILD) != node)
