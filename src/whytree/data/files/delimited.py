@@ -232,8 +232,7 @@ def _read_piece(text: bytes, begin: int, end: int, parsing: _Parsing, block_size
     ends = characters == ord("\n")
     filled = np.ones(np.count_nonzero(ends), bool)
     if text.find(b'"', begin, end) >= 0:
-        quotes = np.flatnonzero(characters == ord('"'))
-        spaced = quotes[characters[quotes - 1] == ord(" ")]
+        spaced = 1 + np.flatnonzero((characters[1:] == ord('"')) & (characters[:-1] == ord(" ")))
         if np.isin(characters[spaced - 2], list(f"{parsing.delimiter} \n".encode())).any():
             return None, filled  # Arrow would keep the quotes of a cell that starts with a space
     names = [str(index) for index in range(parsing.width)]

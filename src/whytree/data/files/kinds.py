@@ -155,6 +155,8 @@ def _typed_rows(cells: Array) -> Any:
         return pd.arrays.BooleanArray(*(np.asarray(part) for part in (pc.fill_null(cells, False), cells.is_null())))
     elif pa.types.is_date(cells.type):
         cells = cells.cast(pa.timestamp("ms"))  # older pandas would take nanoseconds, which end in 2262
+    if pa.types.is_float64(cells.type):  # pandas would lend it read-only, and the whole frame would be copied
+        return cells.to_numpy(zero_copy_only=False)
     series = cells.to_pandas()
     return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
 

@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
+import pyarrow as pa
+
 from whytree._base import limits
 from whytree._base.errors import DataError
 from whytree._base.messages import tr
@@ -128,10 +130,11 @@ def _unpack(data: bytes) -> bytes:
 
 
 def _encoding_of(data: bytes, options: ReadOptions, remarks: Remarks) -> str:
-    if options.encoding or data.isascii():
-        return options.encoding or "utf-8"
-    with suppress(UnicodeError):
-        data.decode()
+    if options.encoding:
+        return options.encoding
+    with suppress(pa.ArrowInvalid):  # unlike `decode`, this makes no copy
+        ends = pa.array([0, len(data)]).buffers()[1]
+        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
         return "utf-8"
     from charset_normalizer import from_bytes
 
