@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 KERNEL_TESTS := tests/_base/test_kernels.py tests/engine/test_engine.py tests/engine/test_depth_first.py \
-	tests/tree/test_prediction.py tests/algorithms/test_peers.py
+	tests/tree/test_prediction.py tests/algorithms/test_peers.py tests/algorithms/test_branch_order.py
 
 .PHONY: example test test-firefox test-floors test-bounds test-installed test-slow lint benchmark
 

@@ -80,6 +80,15 @@ def test_a_small_budget_makes_more_and_smaller_rounds(name, settings, rounds):
     assert max(tight) < 3_200 < max(roomy)
 
 
+@pytest.mark.parametrize(("name", "settings"), [METHODS[2], METHODS[4], METHODS[6]])
+def test_many_partitions_of_counted_rows(name, settings):
+    """A worker has several lots, and the larger children are counted by subtraction."""
+    X, y = mixed_table(0, n_rows=250, n_classes=3, missing=0)
+    estimator = getattr(whytree, name)(**settings | {"max_depth": 4, "weight_kind": "counts"})
+    counts = np.random.default_rng(0).integers(0, 4, len(y))
+    assert_same_model(*fit_both(estimator, X, y, counts, ends=np.arange(1, 20) / 20))
+
+
 def test_rows_sorted_by_class_so_that_no_partition_has_them_all():
     X, y = table_for("")
     order = y.argsort()[::-1]

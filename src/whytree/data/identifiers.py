@@ -110,7 +110,8 @@ def _are_serial_numbers(name: str, values: Floats, n_dropped: int = 0) -> bool:
 
 
 def _are_mostly_distinct(values: Floats) -> bool:
-    return len(np.unique(values)) > 0.9 * len(values)
+    ordered = np.sort(values)
+    return 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1])) > 0.9 * len(values)
 
 
 def _are_steps(ordered: Floats) -> bool:

@@ -71,11 +71,11 @@ def learn_classes(y: Any) -> tuple[Target, Floats]:
         # Small whole numbers are the usual labels of big tables, and need neither hashing nor pandas.
         whole = np.asarray(y)
         if (lowest := int(whole.min())) >= 0 and (highest := int(whole.max())) < limits.MAX_CLASSES:
-            present = np.arange(lowest, highest + 1)
-            if len(present) > 2:
-                present = np.flatnonzero(np.bincount(whole.astype(np.intp, copy=False)))
-            numbers = whole if len(present) > highest else present.searchsorted(range(highest + 1))[whole.astype(int)]
-            return Target(name, present.astype(y.dtype), _described(name, y)), numbers.astype(np.float64)
+            found = np.arange(lowest, highest + 1)
+            if len(found) > 2:
+                found = np.flatnonzero(np.bincount(whole.astype(np.intp, copy=False)))
+            numbers = whole if len(found) > highest else found.searchsorted(range(highest + 1))[whole.astype(int)]
+            return Target(name, found.astype(y.dtype), _described(name, y)), numbers.astype(np.float64)
 
     column, dtype = _coded_labels(y)
     _refuse_missing(name, column.codes < 0)

@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -78,6 +79,30 @@ class FrontierRows(ABC):
         return slice(int(self.starts[node]), int(self.starts[node + 1]))
 
 
+class Lot(NamedTuple):
+    """Some columns that are all counted or all sorted, and so can fill one count table."""
+
+    columns: Integers
+    is_counted: bool
+    places: Integers  # their slots, or their rows of entries
+    n_values: Integers  # that each can have
+    most_values: int
+
+    def most_cells(self, n_rows: int, n_nodes: int) -> Integers:
+        return np.minimum(self.n_values * n_nodes, n_rows)
+
+    def within(self, budget: int, n_rows: int, n_nodes: int) -> list["Lot"]:
+        """In parts of about so many cells."""
+        if len(self.columns) * min(self.most_values * n_nodes, n_rows) <= budget:
+            return [self]
+        parts = self.most_cells(n_rows, n_nodes).cumsum() // budget
+        edges = [0, *(1 + np.flatnonzero(np.diff(parts))).tolist(), len(parts)]
+        return [
+            self._replace(columns=self.columns[a:b], places=self.places[a:b], n_values=self.n_values[a:b])
+            for a, b in pairwise(edges)
+        ]
+
+
 @dataclass(frozen=True, eq=False)
 class Columns:
     table: Table
@@ -88,6 +113,7 @@ class Columns:
     # The distinct values of each column that has had them listed, from `rank_starts[column]` on. Ranks point into them.
     by_rank: Floats
     rank_starts: Integers
+    _lots: dict[bytes, list[Lot]] = field(default_factory=dict)  # shared by every layer
 
     @classmethod
     def prepare(
@@ -104,38 +130,47 @@ class Columns:
     def in_threads(self, n_columns: int, n_rows: int, work: Callable[[int, int], Result]) -> list[Result]:
         return self.threads.over(n_columns, work, n_columns * n_rows > THREADED_CELLS)
 
-    def most_cells(self, columns: Integers, n_rows: int, n_nodes: int) -> Integers:
-        """How large each column's count table can be."""
-        n_levels = self.table.schema.n_levels[columns]
-        n_values = np.where(n_levels > 0, n_levels + 1, n_rows)
-        if self.few is not None:
-            n_values = np.where(self.runs[columns] < 0, self.few.n_values[self.few.slots[columns]], n_values)
-        return np.minimum(n_values * n_nodes, n_rows)
+    def lots(self, columns: Integers) -> list[Lot]:
+        """The columns in runs that are all counted or all sorted. Every layer asks for the same few."""
+        if (key := columns.tobytes()) not in self._lots:
+            counted, n_levels = self.runs[columns] < 0, self.table.schema.n_levels[columns]
+            places, n_values = self.runs[columns], np.where(n_levels > 0, n_levels + 1, len(self.table))
+            if self.few is not None:
+                places = np.where(counted, self.few.slots[columns], places)
+                n_values = np.where(counted, self.few.n_values[self.few.slots[columns]], n_values)
+            edges = [0, *(1 + np.flatnonzero(counted[1:] != counted[:-1])).tolist(), len(columns)]
+            self._lots[key] = [
+                Lot(
+                    columns[a:b].copy(),
+                    any(counted[a:b]),
+                    places[a:b],
+                    n_values[a:b],
+                    int(n_values[a:b].max(initial=0)),
+                )
+                for a, b in pairwise(edges)
+            ]
+        return self._lots[key]
 
-    def count_table(
-        self, columns: Integers, rows: FrontierRows, nodes: range, centres: Floats, width: int
-    ) -> CountTable:
+    def count_table(self, lot: Lot, rows: FrontierRows, nodes: range, centres: Floats, width: int) -> CountTable:
         """`centres` is empty for classes."""
-        counted = self.runs[columns] < 0
-        edges = [0, *(1 + np.flatnonzero(counted[1:] != counted[:-1])).tolist(), len(columns)]
-        if len(edges) > 2:
-            return CountTable.join(
-                [self.count_table(columns[a:b], rows, nodes, centres, width) for a, b in pairwise(edges)]
-            )
         which = NodeRun(rows.starts, nodes.start, len(nodes), centres)
-        if self.few is None or not counted.any():
-            starts = count_cells(self.entries, self.runs[columns], which)
+        if self.few is None or not lot.is_counted:
+            starts = count_cells(self.entries, lot.places, which)
             found = CountArrays(starts, *_room_for_cells(int(starts[-1]), width, np.zeros))
             in_order = SortedColumns(self.entries, self.runs, self.by_rank, self.rank_starts)
-            fill_cells(self.table.cells, in_order, columns, which, rows.arrays, found)
-            return CountTable(columns, len(nodes), *found)
-        slots, n_rows = self.few.slots[columns], rows.starts[nodes.stop] - rows.starts[nodes.start]
-        n_cells = int(np.minimum(self.few.n_values[slots] * len(nodes), n_rows).sum())
-        found = CountArrays(np.empty(len(slots) * len(nodes) + 1, np.int64), *_room_for_cells(n_cells, width, np.empty))
-        room = counting.CountingRoom.of(int(self.few.n_values[slots].max()), width)
-        counting.fill_count_table(self.few, slots, which, rows.arrays, rows.kinds, room, found)
-        (starts, values, cell_rows, sums), used = found, slice(found.starts[-1])
-        return CountTable(columns, len(nodes), starts, values[used], cell_rows[used], sums[used])
+            fill_cells(self.table.cells, in_order, lot.columns, which, rows.arrays, found)
+            return CountTable(lot.columns, len(nodes), *found, nodes.start)
+        n_cells = sum(lot.most_cells(rows.starts[nodes.stop] - rows.starts[nodes.start], len(nodes)).tolist())
+        starts, room = (
+            np.empty(len(lot.places) * len(nodes) + 1, np.int64),
+            counting.CountingRoom.of(lot.most_values, width),
+        )
+        found = CountArrays(starts, *_room_for_cells(n_cells, width, np.empty))
+        counting.fill_count_table(self.few, lot.places, which, rows.arrays, rows.kinds, room, found)
+        used = slice(starts.item(-1))
+        return CountTable(
+            lot.columns, len(nodes), starts, found.values[used], found.n_rows[used], found.sums[used], nodes.start
+        )
 
     def place(self, routes: Routes, rows: FrontierRows) -> tuple[Positions, Floats]:
         """Each row's branch (or SHARE or STAY), and the weight at each node that its main split could not place."""
@@ -152,12 +187,17 @@ class Columns:
         """A copy with the entries at their new positions: see `partition.move_rows`."""
         entries = np.empty((len(self.entries), new_starts[-1]), np.int64)
         if len(entries):
-            node_of = np.repeat(np.arange(len(new_starts) - 1, dtype=np.int32), np.diff(new_starts))
+            node_of = np.arange(len(new_starts) - 1, dtype=np.int32).repeat(new_starts[1:] - new_starts[:-1])
             arguments = moves, copies, node_of, new_starts, entries
             self.in_threads(
                 len(entries), len(moves), lambda *some: partition.move_entries(self.entries, *some, *arguments)
             )
-        return replace(self, entries=entries)
+        return self.with_entries(entries)
+
+    def with_entries(self, entries: Integers) -> Self:
+        return type(self)(
+            self.table, self.threads, self.few, self.runs, entries, self.by_rank, self.rank_starts, self._lots
+        )
 
     def move_two_ways(self, starts: Integers, first_child: Integers, ends: Integers, moves: Positions) -> None:
         """The same in place, when no node has more than two children and no row is shared."""

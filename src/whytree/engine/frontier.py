@@ -224,6 +224,15 @@ def _add_counts(counts: Floats) -> tuple[Floats, Flags]:
 
 
 @kernel
+def largest_counts(counts: Floats) -> Floats:
+    largest = np.zeros(len(counts))
+    for node in range(len(counts)):
+        for label in range(counts.shape[1]):
+            largest[node] = max(largest[node], counts[node, label])
+    return largest
+
+
+@kernel
 def rank_columns(scores: Floats, tolerance: Floats) -> tuple[Integers, Floats]:
     """From columns × nodes of scores, the `columns` and `scores` of a choice. A tie goes to the earlier column."""
     n_nodes = scores.shape[1]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -175,7 +174,7 @@ class MemoryFrontier(FrontierRows):
     def of_one_node(
         cls, data: TrainingSet, columns: Columns, rows: Positions, weights: Floats, depth: int
     ) -> "MemoryFrontier":
-        starts, targets, facts = np.array([0, len(rows)]), data.targets.take(rows), WeightFacts.of(weights)
+        starts, targets, facts = np.array([0, len(rows)]), partition.gather(data.targets, rows), WeightFacts.of(weights)
         if facts.all_ones and data.target.n_classes:
             counts = np.diff(targets.searchsorted(np.arange(data.target.n_classes + 1.0)))
             totals = Totals.of_counts(starts[1:].copy(), counts[None].astype(np.float64))
@@ -194,7 +193,7 @@ class MemoryFrontier(FrontierRows):
         entries = np.hstack([root.columns.entries + start for root, start in zip(roots, starts, strict=False)])
         whole_totals = [root.facts.whole_total for root in roots]
         facts = WeightFacts(all(root.facts.all_ones for root in roots), max(whole_totals) * all(whole_totals))
-        columns, totals = replace(roots[0].columns, entries=entries), Totals.join([root.totals for root in roots])
+        columns, totals = roots[0].columns.with_entries(entries), Totals.join([root.totals for root in roots])
         return MemoryFrontier(
             starts, rows, targets, weights, facts, roots[0].data, columns, totals, ids, roots[0].depth
         )
@@ -221,21 +220,20 @@ class MemoryFrontier(FrontierRows):
     def count_table(self, columns: Integers, centred: bool = True, node: int | None = None) -> CountTable:
         """One count table of these columns, at every open node or at one alone."""
         nodes = range(len(self.ids)) if node is None else range(node, node + 1)
-        width = self.totals.sums.shape[1]
-        found = self.columns.count_table(np.asarray(columns, np.int64), self, nodes, self.centres(centred), width)
-        return replace(found, first_node=node) if node else found
+        problem = self, nodes, self.centres(centred), self.totals.sums.shape[1]
+        found = [self.columns.count_table(lot, *problem) for lot in self.columns.lots(np.asarray(columns, np.int64))]
+        return found[0] if len(found) == 1 else replace(CountTable.join(found), first_node=nodes.start)
 
     def search(self, columns: Integers, work: Callable[[CountTable], Result], centred: bool = True) -> list[Result]:
         if not len(columns):
             return []
-        most_cells = self.columns.most_cells(columns, len(self.rows), len(self.ids))
-        lots = np.cumsum(most_cells) * self.totals.sums.shape[1] // COUNT_TABLE_SUMS
-        if self.columns.few is not None:  # to count table counted and sorted columns together would mean copying both
-            lots = 2 * lots + (self.columns.runs[columns] < 0)
+        n_rows, n_nodes, width = len(self.rows), len(self.ids), self.totals.sums.shape[1]
+        problem = self, range(n_nodes), self.centres(centred), width
 
         def search_some(begin: int, end: int) -> list[Result]:
-            edges = [begin, *(begin + 1 + np.flatnonzero(np.diff(lots[begin:end]))).tolist(), end]
-            return [work(self.count_table(columns[first:last], centred)) for first, last in pairwise(edges)]
+            lots = self.columns.lots(np.asarray(columns[begin:end], np.int64))
+            parts = [part for lot in lots for part in lot.within(COUNT_TABLE_SUMS // width, n_rows, n_nodes)]
+            return [work(self.columns.count_table(part, *problem)) for part in parts]
 
         return [result for results in self.over_columns(len(columns), search_some) for result in results]
 
@@ -288,15 +286,15 @@ class MemoryChildren:
         self.taken, self.missing_weight = parents.place(choice)
         self._first_child = np.zeros(len(parents.ids) + 1, np.int64)
         np.add.accumulate(self._n_branches, out=self._first_child[1:])
-        self.shares = np.zeros(self._first_child[-1])
-        self._n_shared = 0
-        grouped = parents.starts, self._first_child, self.taken
-        if np.count_nonzero(choice.routes.missing == SHARE):
-            partition.find_shares(*grouped, parents.weights, choice.min_share, self.shares)
+        self.shares, self._n_shared = np.zeros(self._first_child.item(-1)), 0
+        grouped, has_shares = (parents.starts, self._first_child, self.taken), SHARE in choice.routes.missing.tolist()
+        if has_shares:
+            self._n_shared = partition.find_shares(*grouped, parents.weights, choice.min_share, self.shares)
             self.shares = self.shares if choice.shares is None else choice.shares
-            self._n_shared = int(np.count_nonzero(self.taken == SHARE))
         figures = parents.targets, parents.weights, parents.totals.sums if parents.facts.all_ones else _UNKNOWN
         self.totals = _count_children(parents.target, *grouped, self.shares, *figures)
+        if has_shares and choice.shares is None:
+            partition.find_other_shares(self._first_child, self.totals.weight, choice.min_share, self.shares)
 
     def rows_of(self, child: int) -> tuple[Positions, Floats]:
         node = int(np.searchsorted(self._first_child, child, side="right")) - 1

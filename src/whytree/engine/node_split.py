@@ -113,7 +113,8 @@ def _grow_subtree(
             else:
                 n_left = place_by_order(training, room, growth, node, column)
             move_rows(training.rows, room, node, n_left)
-            _add_children(training, params, limits, room, growth, node, n_left)
+            is_last = counts[N_ROWS] + node.end - node.start >= most_rows  # histograms are not dealt out with the nodes
+            _add_children(training, params, limits, room, growth, node, n_left, training.subtracts and not is_last)
         counts[N_SEARCHED] = index + 1
         counts[N_ROWS] += node.end - node.start
         has_keys = counts[N_KEYS] + MOST_ROWS * growth.most_keys <= len(searched.routes.keys)
@@ -130,6 +131,7 @@ def _add_children(
     growth: Growth,
     node: NodeSums,
     n_left: int,
+    subtracts: bool,
 ) -> None:
     """Add up the two children, and put those that are open on the stack in their parent's place, the smaller on top."""
     counts, stack, varying, _, children, _ = growth
@@ -160,7 +162,7 @@ def _add_children(
 
     histograms, n_rows = room.histograms, children.n_rows[first + larger]
     if (
-        training.subtracts
+        subtracts
         and not children.stop[first + larger]
         and layer + 1 < histograms.n_layers
         and n_rows > room.ranks.most_rows

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from whytree._base.dtypes import Floats, Integers, Positions
 from whytree._base.kernels import inlined, kernel
+from whytree._base.kernels.intrinsics import pick
 from whytree.data.table import Cells
 from whytree.engine.count_table import RowArrays
 from whytree.engine.sorting import MISSING_RANK, POSITION_BITS
@@ -37,18 +38,38 @@ _ENTRIES_AT_ONCE = 512
 @kernel
 def order_by_class(targets: Floats, weights: Floats, n_classes: int) -> Positions:
     """The rows of positive weight, by a stable counting sort. With no classes, they stay as they are."""
+    if n_classes <= 2:  # counters in memory would wait for each other
+        n_rows = n_second = first = 0
+        for row in range(np.uint64(len(targets))):
+            n_rows, n_second = n_rows + (weights[row] > 0), n_second + ((weights[row] > 0) & (targets[row] == 1))
+        rows, second = np.empty(n_rows, np.int32), n_rows - n_second
+        for row in range(np.uint64(len(targets))):
+            if weights[row] > 0:
+                is_second = (targets[row] == 1) & (n_classes > 0)
+                rows[np.uint64(pick(is_second, second, first))] = row
+                first, second = first + (not is_second), second + is_second
+        return rows
     next_free = np.zeros(n_classes + 2, np.int64)
     for row in range(np.uint64(len(targets))):
-        next_free[np.uint64(1 + (np.int64(targets[row]) if n_classes else 0))] += weights[row] > 0
+        next_free[np.uint64(1 + np.int64(targets[row]))] += weights[row] > 0
     for label in range(n_classes + 1):
         next_free[label + 1] += next_free[label]
     rows = np.empty(next_free[n_classes + 1], np.int32)
     for row in range(np.uint64(len(targets))):
         if weights[row] > 0:
-            its = np.uint64(np.int64(targets[row]) if n_classes else 0)
+            its = np.uint64(np.int64(targets[row]))
             rows[np.uint64(next_free[its])] = row
             next_free[its] += 1
     return rows
+
+
+@kernel
+def gather(values: Floats, rows: Positions) -> Floats:
+    """As `np.take`, which would first copy the rows into a wider type."""
+    found = np.empty(len(rows))
+    for position in range(np.uint64(len(rows))):
+        found[position] = values[np.uint64(rows[position])]
+    return found
 
 
 @kernel
@@ -108,19 +129,42 @@ def place_by_order(
     return any_unplaced
 
 
+@inlined
+def _count_shared(taken: Positions, start: int, end: int) -> int:
+    n_shared = 0
+    for position in range(np.uint64(start), np.uint64(end)):
+        n_shared += taken[position] == SHARE
+    return n_shared
+
+
 @kernel
 def find_shares(
     starts: Integers, first_child: Integers, taken: Positions, weights: Floats, min_share: float, shares: Floats
-) -> None:
-    """Each child's part of the weight that was placed at its parent."""
+) -> int:
+    """Each child's part of the weight that was placed at its parent, if that has rows to share. Counts those."""
+    n_shared = 0
     for node in range(len(starts) - 1):
-        total = 0.0
-        for position in range(starts[node], starts[node + 1]):
-            if taken[position] >= 0:
-                shares[first_child[node] + taken[position]] += weights[position]
-                total += weights[position]
+        total, n_here = 0.0, _count_shared(taken, starts[node], starts[node + 1])
+        if n_here:
+            for position in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+                if taken[position] >= 0:
+                    shares[np.uint64(first_child[node] + taken[position])] += weights[position]
+                    total += weights[position]
+            for child in range(first_child[node], first_child[node + 1]):
+                shares[child] = shares[child] / total if shares[child] > min_share * total else 0.0
+        n_shared += n_here
+    return n_shared
+
+
+@kernel
+def find_other_shares(first_child: Integers, weight: Floats, min_share: float, shares: Floats) -> None:
+    """Where no row was shared, they follow from the children's weights."""
+    for node in range(len(first_child) - 1):
+        total = found = 0.0
         for child in range(first_child[node], first_child[node + 1]):
-            shares[child] = shares[child] / total if shares[child] > min_share * total else 0.0
+            total, found = total + weight[child], found + shares[child]
+        for child in range(first_child[node], first_child[node] if found else first_child[node + 1]):
+            shares[child] = weight[child] / total if weight[child] > min_share * total else 0.0
 
 
 @kernel
@@ -205,7 +249,9 @@ def move_rows(
     n_copies = 0
     for node in range(len(starts) - 1):
         first, start, end = first_child[node], np.uint64(starts[node]), np.uint64(starts[node + 1])
-        if first_child[node + 1] - first == 2 and not len(copies):
+        if first_child[node + 1] - first == 2 and not (
+            len(copies) and _count_shared(taken, starts[node], starts[node + 1])
+        ):
             left, right = next_free[first], next_free[first + 1]
             left_step, right_step = left >= 0, right >= 0
             for position in range(start, end):

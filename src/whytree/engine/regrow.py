@@ -65,7 +65,7 @@ def _one_node(frontier: MemoryFrontier, at: int) -> MemoryFrontier:
         rows=frontier.rows[its].copy(),
         targets=frontier.targets[its].copy(),
         weights=frontier.weights[its].copy(),
-        columns=replace(frontier.columns, entries=frontier.columns.entries[:, its] - its.start),
+        columns=frontier.columns.with_entries(frontier.columns.entries[:, its] - its.start),
         totals=frontier.totals.take([at]),
         ids=np.zeros(1, np.int64),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -53,7 +54,7 @@ class Algorithm:
         """The algorithm's defaults, with `parameters` in their place."""
         return resolve_name(f"whytree.algorithms.{self.variant(task).settings}")(**parameters)
 
-    @property
+    @cached_property
     def learn(self) -> Callable[..., "Learned"]:
         return resolve_name(f"whytree.algorithms.{self.module}:learn")
 
@@ -95,7 +96,12 @@ ESTIMATORS: dict[str, tuple[Algorithm, Task]] = {
 
 def algorithm_of(settings: object) -> Algorithm:
     """The algorithm that takes these settings. An estimator is a subclass of its settings, and so is a user's own."""
-    classes = {f"{base.__module__}:{base.__name__}" for base in type(settings).__mro__}
+    return _algorithm_of(type(settings).__mro__)
+
+
+@lru_cache
+def _algorithm_of(bases: tuple[type, ...]) -> Algorithm:
+    classes = {f"{base.__module__}:{base.__name__}" for base in bases}
     return next(
         each
         for each in ALGORITHMS.values()

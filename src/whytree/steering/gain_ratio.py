@@ -80,7 +80,7 @@ class C50Steering(_GainRatioSteering):
     def best_splits(self, node: MemoryFrontier) -> Iterable[Candidate]:
         ranking, observed = self.learner.ranking, self.learner.params.observed
         for column in np.flatnonzero(ranking.facts[:, 0, GAIN] > -np.inf).tolist():
-            question = self.learner.routes(ranking, np.array([column]), np.zeros(1, np.int64)).question(0)
+            question = self.learner.routes(replace(ranking, winners=np.array([column]))).question(0)
             assert question is not None
             if isinstance(question.split, CutSplit):
                 cut = observed.at_most(np.array([column]), np.array(question.split.cuts)) + 0.0

@@ -1,7 +1,7 @@
 """The questions of a run of nodes, packed into the flat arrays that the routing kernels read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -151,15 +151,15 @@ class Routes:
         """The parts' nodes, one after another."""
         if len(parts) == 1:
             return parts[0]
-        whole = cls(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls)))
-        n_nodes = n_splits = n_keys = 0
+        arrays = zip(*((part.nodes, part.splits, part.notes, part.keys, part.branches) for part in parts), strict=True)
+        whole, n_nodes, n_splits, n_keys = cls(*map(np.concatenate, arrays)), 0, 0, 0
         for part in parts:
-            for table, pointers, by in (
-                (whole.nodes[n_nodes : n_nodes + len(part)], (FIRST_SPLIT, LAST_SPLIT), n_splits),
-                (whole.splits[n_splits : n_splits + len(part.splits)], (FIRST_KEY, LAST_KEY), n_keys),
-            ):
-                for pointer in pointers if by else ():
-                    table[:, pointer] += by
+            if n_splits and len(part.splits):
+                nodes, splits = whole.nodes[n_nodes:][: len(part)], whole.splits[n_splits:][: len(part.splits)]
+                nodes[:, FIRST_SPLIT] += n_splits
+                nodes[:, LAST_SPLIT] += n_splits
+                splits[:, FIRST_KEY] += n_keys
+                splits[:, LAST_KEY] += n_keys
             n_nodes, n_splits, n_keys = n_nodes + len(part), n_splits + len(part.splits), n_keys + len(part.keys)
         return whole
 

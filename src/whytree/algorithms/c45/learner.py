@@ -14,7 +14,7 @@ from whytree.algorithms.common.gain_ratio import (
     routes_of_winners,
     score_columns,
 )
-from whytree.engine.frontier import Choice, Frontier, Totals, rank_columns, stops
+from whytree.engine.frontier import Choice, Frontier, Totals, largest_counts, stops
 from whytree.tree.nodes import SHARE, Stop
 from whytree.tree.routes import Routes
 
@@ -36,24 +36,18 @@ class C45:
 
     def stops(self, totals: Totals) -> Integers:
         too_small = 2 * self.settings.min_cases - totals.weight > EPSILON
-        return stops((too_small, Stop.TOO_SMALL), (totals.weight - totals.sums.max(axis=1) < EPSILON, Stop.NEARLY_PURE))
+        return stops(
+            (too_small, Stop.TOO_SMALL), (totals.weight - largest_counts(totals.sums) < EPSILON, Stop.NEARLY_PURE)
+        )
 
     def choose(self, frontier: Frontier) -> Choice:
         totals, every_column = frontier.totals, np.arange(len(self.schema.columns))
         best_splits = BestSplits.join(
             frontier.search(every_column, lambda count_table: score_columns(count_table, totals, self.params))
         )
-        ranking = rank_splits(best_splits, totals.weight, self.settings, self.params.by_level, self.many_valued)
-        self.ranking = ranking
-
-        winner, nodes = ranking.winner, np.arange(len(totals))
-        splits = winner >= 0
-        merit = np.where(ranking.eligible, ranking.score, -np.inf)
-        merit[winner[splits], nodes[splits]] = np.inf
-        columns, scores = rank_columns(merit, np.full(len(nodes), EPSILON))
-        scores[splits, 0] = ranking.score[winner, nodes][splits]
-        gain = np.where(splits, best_splits.gain[winner, nodes] * totals.weight, 0)
-        return Choice(self.routes(ranking), _why_leaves(ranking), gain, columns, scores, min_share=EPSILON)
+        rules = self.settings, self.params.by_level, self.many_valued
+        self.ranking, (stop, gain, columns, scores) = rank_splits(best_splits, totals.weight, *rules)
+        return Choice(self.routes(self.ranking), stop, gain, columns, scores, min_share=EPSILON)
 
     def routes(self, ranking: C45Ranking) -> Routes:
         columns, best_splits = ranking.winner, ranking.best_splits
@@ -64,14 +58,3 @@ class C45:
         if not self.settings.share_missing:
             missing = best_splits.heaviest[columns, np.arange(len(columns))].astype(np.int64)
         return routes_of_winners(columns, self.schema.n_levels, cuts, margins, missing)
-
-
-def _why_leaves(ranking: C45Ranking) -> Integers:
-    offered = ranking.best_splits.n_candidates > 0
-    gaining = offered & (ranking.best_splits.gain > EPSILON)
-    reasons = stops(
-        (offered.any(axis=0) & ~gaining.any(axis=0), Stop.NO_GAIN),
-        (gaining.any(axis=0) & ~(gaining & ranking.valid).any(axis=0), Stop.SMALL_GAIN),  # the penalty took it all
-        (ranking.winner < 0, Stop.NO_SPLIT),
-    )
-    return np.where(ranking.winner < 0, reasons, 0)

@@ -9,8 +9,9 @@ from whytree.algorithms.c45.draft import Draft
 from whytree.algorithms.c45.pruning_by_totals import prune_by_totals
 from whytree.algorithms.c45.raising import Sorter, prune_rows
 from whytree.algorithms.c45.settings import COLLAPSE_MARGIN, C45Settings
+from whytree.algorithms.common.branch_order import SortingRoom
 from whytree.algorithms.common.error_bounds import ErrorBound
-from whytree.engine.frontier import Run, Source
+from whytree.engine.frontier import Run, Source, largest_counts
 from whytree.engine.memory import TrainingSet
 from whytree.engine.recorder import Recorder
 from whytree.tree.edit import make_leaves
@@ -45,7 +46,7 @@ class Judgement(NamedTuple):
 
 
 def collapse(tree: Tree, recorder: Recorder | None) -> Tree:
-    errors = tree.weight - tree.counts.max(axis=1)
+    errors = tree.weight - largest_counts(tree.counts)
     below = tree.sum_over_leaves(errors)
     useless = below >= errors - COLLAPSE_MARGIN
     if recorder:
@@ -76,9 +77,8 @@ def _prune_in_memory(
     grown_as, load, trial = draft.tree.grown_as, draft.load, draft.trial
     watched = np.fromiter(map(recorder.watches, grown_as.tolist()), bool) if recorder else np.zeros(len(load), bool)
     rows = np.flatnonzero((data.weights > 0) & raises).astype(np.int32)
-    room = np.empty((2, len(rows)), np.int32), np.empty(len(rows))
-    has_gap = np.asarray(np.isnan(data.table.values).any(axis=1))
-    sorter = Sorter(data.table.cells, draft.routes.arrays, data.targets.astype(np.int32), has_gap, *room)
+    room, has_gap = SortingRoom.of(len(rows)), np.asarray(np.isnan(data.table.values).any(axis=1))
+    sorter = Sorter(data.table.cells, draft.routes.arrays, data.targets.astype(np.int32), has_gap, room)
     figures = load, trial, (bound.confidence, bound.deviate)
     history = prune_rows(sorter, draft.shape, *figures, rows, data.weights[rows], watched, draft.listing)
     for origin, outcome, leaves, raised in history:

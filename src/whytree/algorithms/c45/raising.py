@@ -13,10 +13,11 @@ import numpy as np
 from whytree._base.dtypes import Flags, Floats, Integers, Positions
 from whytree._base.kernels import allocating, kernel, subroutine
 from whytree.algorithms.c45.settings import EPSILON, PRUNING_MARGIN
+from whytree.algorithms.common.branch_order import SortingRoom, sort_by_branch
 from whytree.algorithms.common.error_bounds import added_within_kernels
 from whytree.data.table import Cells
 from whytree.tree.nodes import STAY
-from whytree.tree.routing import COLUMN, CUTS, FIRST_KEY, FIRST_SPLIT, KIND, LAST_KEY, MISSING, N_BRANCHES, RouteArrays
+from whytree.tree.routing import MISSING, N_BRANCHES, RouteArrays
 
 N_ROWS, WEIGHT, SHARE, MISSING_WEIGHT, COUNTS = range(5)  # the class counts fill the rest of a row
 _FLOOR = SHARE  # in a load of complete rows, the estimated errors of the leaves below on those rows alone
@@ -40,8 +41,7 @@ class Sorter(NamedTuple):
     routes: RouteArrays
     labels: Positions  # of the table's rows
     has_gap: Flags
-    room: Positions  # 2 × rows
-    weight_room: Floats
+    room: SortingRoom
 
 
 @kernel
@@ -114,45 +114,8 @@ def carry_out(outcome: int, shape: Shape, load: Floats, trial: Floats, node: int
 
 
 @subroutine
-def _find_level(value: float, keys: Floats, branches: Integers, first: int, last: int) -> int:
-    """A level's branch, or -1."""
-    if not value >= 0:
-        return -1
-    low = first + int(value)
-    if low >= last or keys[np.uint64(low)] != value:  # not every level is listed
-        low, high = first, last - 1
-        while low < high:
-            middle = (low + high) >> 1
-            low, high = (middle + 1, high) if keys[np.uint64(middle)] < value else (low, middle)
-    return branches[np.uint64(low)] if keys[np.uint64(low)] == value else -1
-
-
-@subroutine
 def _sort_by_branch(sorter: Sorter, node: int, rows: Positions, weights: Floats, bounds: Integers) -> float:
-    """In place. Branch b's rows then begin at `bounds[b]`, and any to share come last. Returns the weight unplaced."""
-    (cells, row_step, column_step), (nodes, splits, keys, branches), _, _, room, weight_room = sorter
-    split, n_branches = nodes[node, FIRST_SPLIT], nodes[node, N_BRANCHES]
-    first, last, offset = splits[split, FIRST_KEY], splits[split, LAST_KEY], splits[split, COLUMN] * column_step
-    by_cut, cut = splits[split, KIND] == CUTS, keys[first]
-    fallback, missing_weight = n_branches if nodes[node, MISSING] < 0 else nodes[node, MISSING], 0.0
-    for branch in range(n_branches + 2):
-        bounds[branch] = 0
-    for index in range(np.uint64(len(rows))):
-        value = cells[np.uint64(rows[index] * row_step + offset)]
-        branch = int(value > cut) if by_cut else _find_level(value, keys, branches, first, last)
-        if branch < 0 or np.isnan(value):
-            branch, missing_weight = fallback, missing_weight + weights[index]
-        room[0, index], room[1, index], weight_room[index] = branch, rows[index], weights[index]
-        bounds[np.uint64(branch + 1)] += 1
-    start = 0
-    for branch in range(1, n_branches + 2):  # each is now the start of the branch before it, and advances to its end
-        start, bounds[branch] = start + bounds[branch], start
-    for index in range(np.uint64(len(rows))):
-        following = np.uint64(room[0, index] + 1)
-        place = np.uint64(bounds[following])
-        bounds[following] += 1
-        rows[place], weights[place] = room[1, index], weight_room[index]
-    return missing_weight
+    return sort_by_branch(sorter.table, sorter.routes, node, rows, weights, sorter.room, bounds)
 
 
 @allocating

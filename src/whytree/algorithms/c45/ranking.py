@@ -9,9 +9,13 @@ from whytree._base.kernels import kernel
 from whytree.algorithms.c45.settings import EPSILON, C45Settings
 from whytree.algorithms.common.gain_ratio import BestSplits
 from whytree.data.schema import Schema
+from whytree.engine.frontier import rank_column
+from whytree.tree.nodes import Stop
+from whytree.tree.tree import N_RIVALS
 
 AVERAGE_SLACK = 1e-3  # how far a gain may fall short of the average
 MANY_LEVELS = 0.3  # a column with this many levels for each training row gains much by chance
+_NO_SPLIT, _NO_GAIN, _SMALL_GAIN = int(Stop.NO_SPLIT), int(Stop.NO_GAIN), int(Stop.SMALL_GAIN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,20 +45,12 @@ def many_valued(schema: Schema, n_rows: float) -> Flags:
 
 def rank_splits(
     best_splits: BestSplits, weight: Floats, settings: C45Settings, by_level: Flags, many: Flags
-) -> C45Ranking:
-    penalty = np.log2(np.maximum(best_splits.n_candidates, 1)) / weight * bool(settings.threshold_penalty)
-    gain, information = best_splits.gain - penalty, best_splits.split_information
-    ratio = gain / np.where(information > 0, information, np.inf)
-    # A test on levels stays in the average even if it gains nothing, and a threshold does not.
-    valid = (best_splits.n_candidates > 0) & (by_level[:, None] | (gain >= EPSILON))
-    averaged = valid & ~many[:, None]
-    n_averaged = averaged.sum(axis=0)
-    average = (gain * averaged).sum(axis=0) / np.where(n_averaged, n_averaged, np.nan)
-    eligible = valid & (gain >= average - AVERAGE_SLACK) if filters(settings) else valid
-    score = ratio if settings.criterion == "gain_ratio" else gain
-    return C45Ranking(
-        best_splits, penalty, gain, ratio, score, valid, averaged, eligible, average, _first_best(score, eligible)
-    )
+) -> tuple[C45Ranking, tuple]:
+    """Also gives the stop, gain, columns and scores of a `Choice`."""
+    tests = best_splits.gain, best_splits.split_information, best_splits.n_candidates
+    rules = bool(settings.threshold_penalty), filters(settings), settings.criterion == "gain_ratio"
+    ranked, chosen = _rank_splits(tests, weight, rules, by_level, many)
+    return C45Ranking(best_splits, *ranked), chosen
 
 
 def filters(settings: C45Settings) -> bool:
@@ -65,12 +61,46 @@ def filters(settings: C45Settings) -> bool:
 
 
 @kernel
-def _first_best(scores: Floats, eligible: Flags) -> Integers:
-    """Starting from a score of zero, a column takes the lead only if it beats the leader by more than EPSILON."""
-    winners = np.empty(scores.shape[1], np.int64)
-    for node in range(len(winners)):
-        winners[node], best = -1, 0.0
-        for column in range(len(scores)):
-            if eligible[column, node] and scores[column, node] - best > EPSILON:
-                winners[node], best = column, scores[column, node]
-    return winners
+def _rank_splits(tests: tuple, weight: Floats, rules: tuple[bool, bool, bool], by_level: Flags, many: Flags) -> tuple:
+    (raw_gain, information, n_candidates), (penalises, filters, by_ratio) = tests, rules
+    n_columns, n_nodes = shape = raw_gain.shape
+    penalty, gain, ratio = np.zeros(shape), np.empty(shape), np.zeros(shape)
+    valid, averaged, eligible = np.empty(shape, np.bool_), np.empty(shape, np.bool_), np.empty(shape, np.bool_)
+    score, average, winners = ratio if by_ratio else gain, np.empty(n_nodes), np.empty(n_nodes, np.int64)
+    stop, won = np.zeros(n_nodes, np.int64), np.zeros(n_nodes)
+    columns, scores = np.empty((n_nodes, 1 + N_RIVALS), np.int64), np.zeros((n_nodes, 1 + N_RIVALS))
+    for node in range(n_nodes):
+        total, n_averaged, any_offered, any_gains, any_pays = 0.0, 0, False, False, False
+        for column in range(n_columns):
+            raw, offered = raw_gain[column, node], n_candidates[column, node] > 0
+            if penalises and offered:
+                penalty[column, node] = np.log2(n_candidates[column, node]) / weight[node]
+            net = gain[column, node] = raw - penalty[column, node]
+            if information[column, node] > 0:
+                ratio[column, node] = net / information[column, node]
+            # A test on levels stays in the average even if it gains nothing, and a threshold does not.
+            is_valid = valid[column, node] = offered and (by_level[column] or net >= EPSILON)
+            counts = averaged[column, node] = is_valid and not many[column]
+            total, n_averaged, any_offered = total + net * counts, n_averaged + counts, any_offered or offered
+            any_gains, any_pays = any_gains or (offered and raw > EPSILON), any_pays or (is_valid and raw > EPSILON)
+        average[node], winner, best = total / n_averaged if n_averaged else np.nan, -1, 0.0
+        for column in range(n_columns):  # a column takes the lead only if it clearly beats the leader, or else zero
+            eligible[column, node] = valid[column, node] and (
+                not filters or gain[column, node] >= average[node] - AVERAGE_SLACK
+            )
+            if eligible[column, node] and score[column, node] - best > EPSILON:
+                winner, best = column, score[column, node]
+        for rank in range(1 + N_RIVALS):
+            columns[node, rank] = -1
+        for column in range(n_columns):
+            if eligible[column, node]:
+                merit = np.inf if column == winner else score[column, node]
+                rank_column(columns[node], scores[node], column, merit, EPSILON)
+        winners[node] = winner
+        if winner >= 0:
+            scores[node, 0], won[node] = best, raw_gain[winner, node] * weight[node]
+        elif any_gains:
+            stop[node] = _NO_SPLIT if any_pays else _SMALL_GAIN  # the penalty took it all
+        else:
+            stop[node] = _NO_GAIN if any_offered else _NO_SPLIT
+    return (penalty, gain, ratio, score, valid, averaged, eligible, average, winners), (stop, won, columns, scores)

@@ -73,8 +73,9 @@ class Boosting(NamedTuple):
 
 def boost(root: MemoryFrontier, params: C50Params, run: Run, n_trials: int, early_stopping: bool) -> Learned:
     data = root.data
-    rows, true = np.arange(data.n_rows), data.targets.astype(np.intp)
-    sizes, never_wrong, votes = data.sizes, np.ones(1), np.zeros((data.n_rows, data.target.n_classes))
+    sizes, never_wrong, true = data.sizes, np.ones(1), data.targets.astype(np.intp)
+    votes, most_votes = np.zeros(data.n_rows * data.target.n_classes), np.zeros(data.n_rows)
+    first_vote = np.arange(data.n_rows) * data.target.n_classes  # of each row
     weights = data.weights / np.where(sizes > 0, sizes, 1)  # of one copy of a counted row
     members: list[Member] = []
     trials: list[Trial] = []
@@ -99,9 +100,10 @@ def boost(root: MemoryFrontier, params: C50Params, run: Run, n_trials: int, earl
             )
 
         labels, confidence = _training_vote(member, data.table, run)
-        votes[rows, labels] += confidence
+        votes[first_vote + labels] += confidence
+        most_votes = np.maximum(most_votes, votes[first_vote + labels])
         if 2 * (number + 1) > n_trials:  # the trials that remain could not put these rows right
-            weights = np.where(votes.max(axis=1) - votes[rows, true] > n_trials - 1 - number, 0.0, weights)
+            weights = np.where(most_votes - votes[first_vote + true] > n_trials - 1 - number, 0.0, weights)
         wrong, in_play = labels != true, weights > 0
         size = len(member.rules) if isinstance(member, RuleSet) else member.n_leaves
         trial = Trial(

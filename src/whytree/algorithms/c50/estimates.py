@@ -11,10 +11,11 @@ subtree already are left where they are, and only the others are sent down it.
 import numpy as np
 
 from whytree._base.dtypes import Flags, Floats, Integers, Positions
-from whytree._base.kernels import kernel, subroutine
+from whytree._base.kernels import inlined, kernel, subroutine
 from whytree.algorithms.c50.params import EMPTY_BELOW, ROUNDING
+from whytree.algorithms.common.branch_order import SortingRoom, sort_by_branch
 from whytree.algorithms.common.error_bounds import added_within_kernels
-from whytree.tree.routing import COLUMN, FIRST_KEY, FIRST_SPLIT, KIND, LEVELS, N_BRANCHES
+from whytree.tree.routing import COLUMN, FIRST_SPLIT, KIND, LEVELS, N_BRANCHES
 
 # Where a node stands. One that is pruned AGAIN regrows nothing; one TO_REGROW waits for its branches to be regrown.
 UNPRUNED, AGAIN, TO_REGROW, SETTLED = range(4)
@@ -56,6 +57,18 @@ def _as_leaf(counts: Floats, node: int, factors: Floats, confidence: float, z: f
     return errors, errors + price * added_within_kernels(plain, errors / price, confidence, z, np.bool_(True))
 
 
+@inlined
+def _add_rows(labels: Positions, rows: Positions, weights: Floats, begin: int, end: int, counts: Floats) -> None:
+    """The rows come in runs of one class, which are summed in a register."""
+    position = np.uint64(begin)
+    while position < np.uint64(end):
+        label = labels[np.uint64(rows[position])]
+        total = counts[np.uint64(label)]
+        while position < np.uint64(end) and labels[np.uint64(rows[position])] == label:
+            total, position = total + weights[position], position + np.uint64(1)
+        counts[np.uint64(label)] = total
+
+
 @subroutine
 def _divide(
     table: tuple, tree: tuple, buffer: tuple, node: int, params: tuple, counts: Floats, sizes: Floats,
@@ -63,48 +76,30 @@ def _divide(
 ) -> float:  # fmt: skip
     """Sort the node's rows by branch, and fill its children's `counts` and `sizes`. Gives the weight that is shared.
 
-    If `adding`, these rows come on top of the `complete` ones, and a large child that gets none gets only its size.
+    If `adding`, these rows come on top of the `complete` ones, and a large child gets only a size unless its counts
+    are needed.
     """
-    cells, row_step, column_step, labels, _ = table
-    (nodes, splits, keys, branches, first_slot, links), (factors, _, _, min_cases) = tree, params
-    rows, weights, spare_rows, spare_weights, taken, places, shares, cursors, gaps = buffer
-    split, n_branches, first = nodes[node, FIRST_SPLIT], nodes[node, N_BRANCHES], first_slot[node]
-    offset, key = splits[split, COLUMN] * column_step, splits[split, FIRST_KEY]
-    by_level, cut = splits[split, KIND] == LEVELS, keys[key]
-    begin, end, n_classes = np.uint64(places[node, _BEGIN]), np.uint64(places[node, _END]), np.uint64(len(gaps))
-    for branch in range(n_branches + 1):
-        cursors[branch] = 0
-    for position in range(begin, end):
-        row, index = rows[position], position - begin
-        value, way = cells[np.uint64(row * row_step + offset)], n_branches
-        if not np.isnan(value):
-            way = branches[np.uint64(key + np.int64(value))] if by_level else np.int64(value > cut)
-        spare_rows[index], spare_weights[index], taken[index] = row, weights[position], way
-        cursors[np.uint64(way)] += 1
-
-    n_shared, at, missing = cursors[n_branches], places[node, _BEGIN], 0.0
-    shared_begin = cursors[n_branches] = places[node, _END] - n_shared
+    (cells, labels, _), (routes, first_slot, links), (factors, _, _, min_cases) = table, tree, params
+    rows, weights, room, places, shares, bounds, gaps = buffer
+    n_branches, first, n_classes = routes.nodes[node, N_BRANCHES], first_slot[node], np.uint64(len(gaps))
+    begin, end = places[node, _BEGIN], places[node, _END]
+    missing = sort_by_branch(cells, routes, node, rows[begin:end], weights[begin:end], room, bounds)
+    shared_begin = begin + bounds[n_branches]
     for branch in range(n_branches):
-        child = np.uint64(links[first + branch])
-        is_unchanged = adding and not n_shared + cursors[branch] and figures[child, COMPLETE_WEIGHT] >= min_cases
-        sizes[child], shares[child] = figures[child, COMPLETE_WEIGHT] if is_unchanged else -1.0, 0.0
-        for label in range(np.uint64(0) if is_unchanged else n_classes):
-            counts[child, label] = complete[child, label] if adding else 0.0
-        places[child, _BEGIN], places[child, _END] = at, at + cursors[branch]
-        places[child, _SHARED_BEGIN], places[child, _SHARED_END] = shared_begin, places[node, _END]
+        child, low, high = np.uint64(links[first + branch]), begin + bounds[branch], begin + bounds[branch + 1]
+        places[child, _BEGIN], places[child, _END] = low, high
+        places[child, _SHARED_BEGIN], places[child, _SHARED_END] = shared_begin, end
         places[child, _TOP], places[child, _DEPTH] = places[node, _TOP], places[node, _DEPTH] + 1
-        cursors[branch], at = at, places[child, _END]
-    for label in range(n_classes if n_shared else np.uint64(0)):
+        sizes[child], shares[child] = figures[child, COMPLETE_WEIGHT], 0.0
+        is_large = adding and shared_begin == end and sizes[child] >= min_cases
+        if not is_large or (low < high and not routes.nodes[child, N_BRANCHES]):
+            sizes[child] = -1.0
+            for label in range(n_classes):
+                counts[child, label] = complete[child, label] if adding else 0.0
+            _add_rows(labels, rows, weights, low, high, counts[child])
+    for label in range(n_classes if missing else np.uint64(0)):
         gaps[label] = 0.0
-    for spare in range(end - begin):
-        row, weight, way = spare_rows[spare], spare_weights[spare], taken[spare]
-        place, true = np.uint64(cursors[np.uint64(way)]), np.uint64(labels[np.uint64(row)])
-        rows[place], weights[place] = row, weight
-        cursors[np.uint64(way)] += 1
-        if way < n_branches:
-            counts[np.uint64(links[np.uint64(first + way)]), true] += weight
-        else:
-            gaps[true], missing = gaps[true] + weight, missing + weight
+    _add_rows(labels, rows, weights, shared_begin, end, gaps)
 
     known = 0.0
     for slot in range(first, first + n_branches if missing else first):
@@ -132,7 +127,7 @@ def _floor(complete: Floats, leaf: int, weight: float, params: tuple) -> float:
 
 @subroutine
 def _count_complete(table: tuple, buffer: tuple, leaf: int, params: tuple, complete: Floats, figures: Floats) -> None:
-    labels, has_gap, rows, weights, places, total = table[3], table[4], buffer[0], buffer[1], buffer[5], 0.0
+    labels, has_gap, rows, weights, places, total = table[1], table[2], buffer[0], buffer[1], buffer[3], 0.0
     for label in range(complete.shape[1]):
         complete[leaf, label] = 0.0
     for position in range(np.uint64(places[leaf, _BEGIN]), np.uint64(places[leaf, _END])):
@@ -151,7 +146,7 @@ def _n_rows(places: Integers, node: int) -> int:
 @subroutine
 def _copy_rows(buffer: tuple, node: int, new_rows: Positions, new_weights: Floats, at: int) -> int:
     """Write a node's rows, with its part of the shared ones, from `at` on. Gives where they end, or NO_ROOM."""
-    rows, weights, _, _, _, places, shares, _, _ = buffer
+    rows, weights, _, places, shares, _, _ = buffer
     for part in range(2):
         begin, end = places[node, _BEGIN + 2 * part], places[node, _END + 2 * part]
         if at + end - begin > len(new_rows):
@@ -166,7 +161,7 @@ def _copy_rows(buffer: tuple, node: int, new_rows: Positions, new_weights: Float
 @subroutine
 def _gather(buffer: tuple, node: int) -> bool:
     """Copy a node's own rows and its shared rows into one run of the buffer. False if there is no room."""
-    places = buffer[5]
+    places = buffer[3]
     if places[node, _SHARED_BEGIN] == places[node, _SHARED_END]:
         return True
     end = _copy_rows(buffer, node, buffer[0], buffer[1], places[node, _TOP])
@@ -177,7 +172,7 @@ def _gather(buffer: tuple, node: int) -> bool:
 @subroutine
 def _pooled_estimate(tree: tuple, node: int, counts: Floats, sizes: Floats, pool: Floats, params: tuple) -> float:
     """The estimated errors of a node's small branches, which are charged as one leaf."""
-    nodes, _, _, _, first_slot, links = tree
+    (nodes, _, _, _), first_slot, links = tree
     factors, confidence, z, min_cases = params
     filled = 0.0
     for slot in range(first_slot[node], first_slot[node] + nodes[node, N_BRANCHES]):
@@ -191,7 +186,7 @@ def _pooled_estimate(tree: tuple, node: int, counts: Floats, sizes: Floats, pool
 @subroutine
 def _gather_others(has_gap: Flags, buffer: tuple, node: int, raised: int, begin: int, end: int) -> bool:
     """Give a child the node's rows, but for the complete ones from `begin` to `end`. False if there is no room."""
-    rows, weights, places = buffer[0], buffer[1], buffer[5]
+    rows, weights, places = buffer[0], buffer[1], buffer[3]
     top = np.uint64(places[node, _TOP])
     if places[node, _TOP] + places[node, _END] - places[node, _BEGIN] >= len(rows):
         return False
@@ -213,7 +208,7 @@ def _raised_estimate(
 
     It stops, with a lower bound, once that is more than `enough`.
     """
-    nodes, _, _, _, first_slot, links = tree
+    (nodes, _, _, _), first_slot, links = tree
     (factors, confidence, z, min_cases), (counts, sizes, pool, pending) = params, trial
     pending[0], n_pending, estimate = raised, 1, figures[raised, FLOOR]
     while n_pending and estimate <= enough:
@@ -228,7 +223,7 @@ def _raised_estimate(
             child = links[slot]
             if sizes[child] < min_cases - ROUNDING:
                 continue
-            if not _n_rows(buffer[5], child):
+            if not _n_rows(buffer[3], child):
                 estimate += figures[child, ESTIMATE]
             elif nodes[child, N_BRANCHES]:
                 pending[n_pending], n_pending, estimate = child, n_pending + 1, estimate + figures[child, FLOOR]
@@ -249,7 +244,7 @@ def prune_pass(
     Gives the number of these, or NO_ROOM; then the pass can be made again with longer buffers.
     A lesson needs each estimate `in_full`, even that of a branch which is plainly not worth raising.
     """
-    nodes, splits, _, _, first_slot, links = tree
+    (nodes, splits, _, _), first_slot, links = tree
     factors, confidence, z, min_cases = params
     n_nodes, n_classes = counts.shape
     places, sizes, own_rows = (
@@ -257,10 +252,8 @@ def prune_pass(
         np.empty(n_nodes),
         np.empty((n_nodes, 2), np.int64),
     )
-    buffer = (
-        rows, weights, np.empty(n_rows, np.int32), np.empty(n_rows), np.empty(n_rows, np.int32), places,
-        np.empty(n_nodes), np.empty(n_nodes + 1, np.int64), np.empty(n_classes),
-    )  # fmt: skip
+    room = SortingRoom(np.empty(n_rows, np.int32), np.empty(n_rows, np.int32), np.empty(n_rows))
+    buffer = rows, weights, room, places, np.empty(n_nodes), np.empty(n_nodes + 2, np.int64), np.empty(n_classes)
     stack, pool = np.empty(n_nodes, np.int64), np.empty((1, n_classes))
     trial = np.empty((n_nodes, n_classes)), np.empty(n_nodes), pool, np.empty(n_nodes, np.int64)
     for place in range(_N_PLACES):
@@ -323,7 +316,7 @@ def prune_pass(
             continue
         as_branch = np.inf
         if raised >= 0:
-            if not _gather_others(table[4], buffer, node, raised, own_rows[raised_slot, 0], own_rows[raised_slot, 1]):
+            if not _gather_others(table[2], buffer, node, raised, own_rows[raised_slot, 0], own_rows[raised_slot, 1]):
                 return NO_ROOM
             enough = np.inf if in_full else as_subtree + 2 * MARGIN
             as_branch = _raised_estimate(table, tree, buffer, raised, complete, figures, trial, params, enough)

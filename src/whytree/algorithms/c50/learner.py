@@ -11,9 +11,9 @@ import numpy as np
 
 from whytree._base.dtypes import Floats, Integers, Positions
 from whytree.algorithms.c50 import scoring
+from whytree.algorithms.c50.choosing import choose_tests
 from whytree.algorithms.c50.params import EMPTY_BELOW, ROUNDING, C50Params
 from whytree.algorithms.c50.scoring import (
-    BRANCHES,
     CUT,
     GAIN,
     GROUPED,
@@ -22,7 +22,7 @@ from whytree.algorithms.c50.scoring import (
 )
 from whytree.algorithms.common.gain_ratio import routes_of_winners
 from whytree.engine.count_table import CountTable
-from whytree.engine.frontier import TIE_TOLERANCE, Choice, Totals, rank_columns, stops
+from whytree.engine.frontier import Choice, Totals, largest_counts, stops
 from whytree.engine.memory import MemoryFrontier
 from whytree.tree.nodes import SHARE, STAY, Stop
 from whytree.tree.routes import Routes
@@ -39,10 +39,10 @@ class C50Ranking:
     """Every column's test at every open node: see `scoring`."""
 
     facts: Floats
-    ratios: Floats
-    bars: Floats
-    winners: Integers
     groupings: list[LevelGroups]
+    ratios: Floats  # columns × nodes; minus infinity for a test that does not reach the bar
+    bars: Floats  # the gain that a test needed at each node
+    winners: Integers  # -1 for none
 
 
 class C50:
@@ -50,58 +50,41 @@ class C50:
 
     def __init__(self, params: C50Params) -> None:
         self.params = params
-        self._lots: list[Integers] = []
+        self._columns: Integers | None = None
 
     def stops(self, totals: Totals) -> Integers:
-        weight = totals.weight
-        return stops(
+        weight, leaf_rate = totals.weight, self.params.leaf_rate
+        found = stops(
             (weight < EMPTY_BELOW, Stop.EMPTY),
             (weight < 2 * self.params.min_cases - ROUNDING, Stop.TOO_SMALL),
-            (totals.sums.max(axis=1) >= scoring.NEARLY * weight, Stop.NEARLY_PURE),
-            (self.params.allowance(weight) < 2, Stop.MAX_LEAVES),
+            (largest_counts(totals.sums) >= scoring.NEARLY * weight, Stop.NEARLY_PURE),
         )
+        if leaf_rate:  # a node may have this many leaves below it, rounded
+            found[(found == 0) & (leaf_rate * weight < 1.5)] = int(Stop.MAX_LEAVES)
+        return found
 
     def choose(self, frontier: MemoryFrontier) -> Choice:
-        ranking, weight = self._rank_splits(frontier), frontier.totals.weight
-        self.ranking = ranking
-        splits = ranking.winners >= 0
-        nodes, gains = np.flatnonzero(splits), ranking.facts[:, :, GAIN]
-        won = ranking.winners[nodes], nodes
-        merits, gain = ranking.ratios.copy(), np.zeros(len(weight))
-        merits[won], gain[nodes] = np.inf, gains[won] * weight[nodes]  # a near tie may have gone to a lower ratio
-        columns, scores = rank_columns(merits, np.full(len(weight), TIE_TOLERANCE))
-        scores[nodes, 0] = ranking.ratios[won]
-        stop = np.where(gains.max(axis=0) == -np.inf, Stop.NO_SPLIT.value, Stop.SMALL_GAIN.value) * ~splits
-        return self._with_shares(frontier, Choice(self.routes(ranking, *won), stop, gain, columns, scores))
-
-    def _rank_splits(self, frontier: MemoryFrontier) -> C50Ranking:
-        params, totals, n_nodes = self.params, frontier.totals, len(frontier.ids)
-        # Counted columns and sorted ones are searched apart, which spares joining their count tables.
-        if not self._lots:
-            self._lots = [
-                np.flatnonzero(params.usable & ((frontier.columns.runs < 0) == counted)) for counted in (0, 1)
-            ]
-        facts = blank_facts(len(params.kinds), n_nodes)
+        params, totals = self.params, frontier.totals
+        if self._columns is None:  # the sorted ones first, so that they share a count table
+            usable = np.flatnonzero(params.usable)
+            self._columns = usable[np.argsort(frontier.columns.runs[usable] < 0, kind="stable")]
+        facts = blank_facts(len(params.kinds), len(totals))
 
         def search(count_table: CountTable) -> LevelGroups | None:
             score_cuts(count_table, totals, params, facts)
             return group_levels(count_table, totals, params, facts)
 
-        groupings = [found for lot in self._lots for found in frontier.search(lot, search) if found]
-        if params.leaf_rate:
-            n_branches = facts[:, :, BRANCHES] - (params.kinds != GROUPED)[:, None]
-            facts[n_branches > params.allowance(totals.weight) + 1, GAIN] = -np.inf
-        results = np.empty(facts.shape[:2]), np.empty(n_nodes), np.empty(n_nodes, np.int64)
-        scoring.choose_tests(facts, totals.weight, *params.bar_parts, *results)
-        return C50Ranking(facts, *results, groupings)
+        groupings = [found for found in frontier.search(self._columns, search) if found]
+        ranked, chosen = choose_tests(facts, totals.weight, params.kinds, params.leaf_rate, params.bar_parts)
+        self.ranking = C50Ranking(facts, groupings, *ranked)
+        return self._with_shares(frontier, Choice(self.routes(self.ranking), *chosen))
 
-    def routes(self, ranking: C50Ranking, columns: Integers, nodes: Integers) -> Routes:
-        n_nodes = len(ranking.winners)
-        winners, cuts = np.full(n_nodes, -1), np.zeros(n_nodes)
-        winners[nodes], cuts[nodes] = columns, ranking.facts[columns, nodes, CUT]
-        routes = routes_of_winners(
-            winners, self.params.schema.n_levels, cuts, np.zeros(n_nodes), np.full(n_nodes, SHARE)
-        )
+    def routes(self, ranking: C50Ranking) -> Routes:
+        winners, n_nodes = ranking.winners, len(ranking.winners)
+        cuts, blank = ranking.facts[winners, np.arange(n_nodes), CUT], np.zeros(n_nodes, np.int64)
+        routes = routes_of_winners(winners, self.params.schema.n_levels, cuts, np.zeros(n_nodes), blank + SHARE)
+        if self.params.schema.all_numbers:
+            return routes
         for groups in ranking.groupings or [_NO_GROUPS]:
             scoring.join_levels(routes.arrays, self.params.kinds, ranking.facts, groups)
         return routes
@@ -115,7 +98,7 @@ class C50:
         n_rows, n_branches, copies = frontier.totals.n_rows, choice.routes.n_branches, frontier.data.copies
         if frontier.data.weight_kind == "counts":
             n_rows = np.add.reduceat(copies[frontier.rows], frontier.starts[:-1])
-        crowded = np.flatnonzero((n_rows > CROWDED_ROWS) & (n_branches >= CROWDED_BRANCHES))
+        (crowded,) = ((n_rows > CROWDED_ROWS) & (n_branches >= CROWDED_BRANCHES)).nonzero()
         if not len(crowded) and not self.params.weighs_classes:
             return choice
         taken, _ = frontier.place(choice)
@@ -142,7 +125,7 @@ def score_cuts(
     count_table: CountTable, totals: Totals, params: C50Params, facts: Floats, remainders: Floats = _NO_CUTS
 ) -> None:
     """Fill the facts of the count table's columns that are cut, or that have a branch for each level."""
-    if (params.kinds[count_table.columns] != GROUPED).any():
+    if set(params.kinds[count_table.columns].tolist()) != {GROUPED}:
         scoring.score_plain_tests(_problem(count_table, totals, params), facts, remainders)
 
 
@@ -151,7 +134,7 @@ def group_levels(
 ) -> LevelGroups | None:
     """Fill the facts of the count table's grouped columns, if it has any."""
     grouped = params.kinds[count_table.columns] == GROUPED
-    if not grouped.any():
+    if not np.count_nonzero(grouped):
         return None
     most_cells = int((count_table.starts[1:] - count_table.starts[:-1]).reshape(len(grouped), -1)[grouped].max())
     stirling = log_stirling_numbers(min(1 << most_cells.bit_length(), STIRLING_ROWS))

@@ -1,10 +1,12 @@
 """The parameters of one C5.0 tree: the settings, as the data, costs, winnowing and boosting alter them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from whytree._base.dtypes import Flags, Floats, Integers
+from whytree.algorithms.c50.choosing import Bar
 from whytree.algorithms.c50.scoring import EVERY_LEVEL, GROUPED, NUMBER, ORDERED, TWO_LEVELS
 from whytree.algorithms.c50.settings import C50Settings
 from whytree.algorithms.common.error_bounds import ErrorBound
@@ -68,23 +70,15 @@ class C50Params:
     def without(self, columns: Flags) -> "C50Params":
         return replace(self, usable=self.usable & ~columns)
 
-    @property
+    @cached_property
     def weighs_classes(self) -> bool:
         return bool((self.class_factors != 1).any())
 
-    @property
-    def bar_parts(self) -> tuple[float, float]:
-        """Two factors for the least gain that a test needs: of the columns' mean gain, and of the bits to name a test.
-
-        Up to 500 rows a class, only the mean gain counts. From 1,000 rows a class, only the bits do. In between, the
-        two are blended.
-        """
+    @cached_property
+    def bar_parts(self) -> Bar:
+        """Up to 500 rows a class, only the mean gain counts, and from 1,000 only the bits do. Between, they blend."""
         large = min(max((self.n_rows // len(self.class_factors) - 500) / 500, 0.0), 1.0)
-        return (1 - large, 0.9 * large) if self.filters_by_gain else (0.0, 0.0)
-
-    def allowance(self, weight: Floats) -> Floats:
-        """In boosting, the most leaves that a node of each of these weights may have below it."""
-        return np.rint(self.leaf_rate * weight) if self.leaf_rate else np.full(len(weight), np.inf)
+        return Bar(1 - large, 0.9 * large) if self.filters_by_gain else Bar(0.0, 0.0)
 
 
 def class_factors(costs: Floats | None, data: TrainingSet) -> Floats:

@@ -54,7 +54,7 @@ class Pruner:
         self.states = np.full(len(tree), UNPRUNED if params.regrows else AGAIN)
         self.figures = np.zeros((len(tree), N_FIGURES))
         self.arrays: dict[str, Any] = {name: getattr(tree, name).copy() for name in _CARRIED}
-        self._rows, self._labels = np.flatnonzero(data.weights), data.targets.astype(np.int32)
+        self._rows, self._labels = data.rows_in_order(), data.targets.astype(np.int32)
         self.arrays["counts"][0] = np.bincount(self._labels, data.weights, data.target.n_classes)
         self.figures[0, N_ROWS] = len(self._rows)
         self._complete = np.zeros(tree.counts.shape)  # the counts of the rows that have no gaps
@@ -65,8 +65,8 @@ class Pruner:
         """Prune as far as can be done without growing anything. None means that the tree is finished."""
         params, n_rows = self._params, len(self._rows)
         table, tree = (
-            (*self._data.table.cells, self._labels, self._has_gap),
-            (*self.routes.arrays, self.first_slot, self.links),
+            (self._data.table.cells, self._labels, self._has_gap),
+            (self.routes.arrays, self.first_slot, self.links),
         )
         limits = params.class_factors, params.bound.confidence, params.bound.deviate, params.min_cases
         while True:

@@ -1,4 +1,4 @@
-"""Kernels that find each column's best C5.0 test from a count table, and choose among the columns.
+"""Kernels that find each column's best C5.0 test from a count table.
 
 With φ(x) = x·log₂ x, the *information* of some counts is φ(their sum) − Σ φ(count): their entropy times their sum.
 A gain is information saved over the node's whole weight, so a column's missing values discount it.
@@ -30,7 +30,7 @@ ALIKE = 1e-3  # levels whose class shares all differ by no more than this are po
 NEARLY = 0.999
 PLAIN_BRANCHES = 3  # C5.0 counts a branch for "not applicable" in every test but a grouped one
 STORED_PAIRS = 2_000  # with more groups than this, the loss of each merger is worked out anew whenever it is needed
-_ROUNDING = 1e-9
+_ROUNDING, _SAME_SUM = 1e-9, 1e-14
 _LN_2 = math.log(2)
 
 
@@ -60,17 +60,16 @@ def _add_up(
     sums: Floats, first: int, last: int, present: Integers, n_present: int, sizes: Floats, totals: Floats
 ) -> float:  # fmt: skip
     """Fill each cell's size and each class's total. Gives the sum."""
-    known = 0.0
-    for index in range(np.uint64(n_present)):
-        totals[0, np.uint64(present[index])] = 0.0
     for cell in range(np.uint64(first), np.uint64(last)):
-        size = 0.0
-        for index in range(np.uint64(n_present)):
-            label = np.uint64(present[index])
-            size += sums[cell, label]
-            totals[0, label] += sums[cell, label]
-        sizes[cell] = size
-        known += size
+        sizes[cell] = 0.0
+    for index in range(np.uint64(n_present)):
+        label, total = np.uint64(present[index]), 0.0
+        for cell in range(np.uint64(first), np.uint64(last)):
+            sizes[cell], total = sizes[cell] + sums[cell, label], total + sums[cell, label]
+        totals[0, label] = total
+    known = 0.0
+    for cell in range(np.uint64(first), np.uint64(last)):
+        known += sizes[cell]
     return known
 
 
@@ -122,31 +121,31 @@ def _best_cut(
 
     A cut inside a run of cells that all have one class is never the best, so it is scored only for a lesson. So is
     one whose χ² is too low: a cut saves at most that many nats of the information `before` it, and needs no logarithm.
+    `work[2]` has each class's term, which begins as φ of its total.
     """
     for index in range(n_present):
-        work[0, index], work[1, index], work[2, index] = 0.0, -1.0, 0.0  # below the cut; when last scored; the term
+        work[0, index], work[1, index] = 0.0, 0.0  # below the cut, and the same when its term was last worked out
         work[3, index] = 1 / max(totals[0, present[index]], 1e-100)
     best, best_cell, best_below, n_candidates, below, slack = np.inf, -1, 0.0, 0, 0.0, TIE_TOLERANCE * known
     one = np.uint64(1)
     for cell in range(np.uint64(first), np.uint64(last - 1)):
         below += sizes[cell]
-        within_run = False
+        within_run, chi_square = False, 0.0
         for index in range(np.uint64(n_present)):
             label = np.uint64(present[index])
-            work[0, index] += sums[cell, label]
+            count = work[0, index] = work[0, index] + sums[cell, label]
             within_run |= (sums[cell, label] == sizes[cell]) & (sums[cell + one, label] == sizes[cell + one])
+            excess = count * known - below * totals[0, label]
+            chi_square += excess * excess * work[3, index]
         if below < least - 1e-5:
             continue
         if known - below < least - _ROUNDING:
             break
         n_candidates += 1
-        if within_run and n_candidates > 1 and known - below - sizes[cell + one] >= least and not len(remainders):
-            continue
-        chi_square = 0.0
-        for index in range(np.uint64(n_present)):
-            excess = work[0, index] * known - below * totals[0, np.uint64(present[index])]
-            chi_square += excess * excess * work[3, index]
-        if chi_square < _LN_2 * (before - best) * below * (known - below) and not len(remainders):
+        if not len(remainders) and (
+            chi_square < _LN_2 * (before - best) * below * (known - below)
+            or (within_run and n_candidates > 1 and known - below - sizes[cell + one] >= least)
+        ):
             continue
         remainder = _phi(below, table) + _phi(known - below, table)
         for index in range(np.uint64(n_present)):
@@ -179,9 +178,11 @@ def score_plain_tests(problem: Problem, facts: Floats, remainders: Floats) -> No
     columns, (starts, values, _n_rows, sums), kinds, n_levels, weights, counts, min_cases, table = problem
     n_nodes, n_classes = counts.shape
     sizes, totals, present = np.empty(len(sums)), np.empty((1, n_classes)), np.empty(n_classes, np.int64)
-    work = np.empty((4, n_classes))
+    work, terms = np.empty((4, n_classes)), np.empty((2, n_classes))
     for node in range(n_nodes):
         weight, n_present = weights[node], _list_classes(counts, node, present)
+        for index in range(n_present):
+            terms[0, index] = -1.0
         for place in range(len(columns)):
             column, first, last = columns[place], starts[place * n_nodes + node], starts[place * n_nodes + node + 1]
             last -= np.isnan(values[last - 1])
@@ -189,7 +190,12 @@ def score_plain_tests(problem: Problem, facts: Floats, remainders: Floats) -> No
             if last - first < 2 or kind == GROUPED:
                 continue
             known = _add_up(sums, first, last, present, n_present, sizes, totals)
-            before = _information(totals, np.int64(0), present, n_present, known, table)
+            before = _phi(known, table)
+            for index in range(np.uint64(n_present)):  # columns without gaps have the same totals, but for rounding
+                total = totals[0, np.uint64(present[index])]
+                if abs(total - terms[0, index]) > _SAME_SUM * total:
+                    terms[0, index], terms[1, index] = total, _phi(total, table)
+                work[2, index], before = terms[1, index], before - terms[1, index]
             remainder, spread, charge, branches = 0.0, 0.0, 0.0, PLAIN_BRANCHES
             if kind <= ORDERED:
                 least = least_side(known, n_classes, min_cases) if kind == NUMBER else min_cases
@@ -443,29 +449,3 @@ def join_levels(routes: RouteArrays, kinds: Integers, facts: Floats, groups: Lev
                 for cell in range(groups.starts[group], groups.starts[group + 1]):
                     if groups.branch_of[cell] >= 0:
                         branches[first + int(groups.values[cell])] = groups.branch_of[cell]
-
-
-@kernel
-def choose_tests(
-    facts: Floats, weights: Floats, by_mean: float, by_length: float, ratios: Floats, bars: Floats, winners: Integers
-) -> None:  # fmt: skip
-    """Fill each node's winning column (-1 for none), and the gain that a test needed there.
-
-    That bar is `by_mean` times the mean gain, plus `by_length` times what it costs to name one of the tests.
-    `ratios` (columns × nodes) gets the gain ratio of the tests that reach it, and minus infinity for the others.
-    """
-    for node in range(len(weights)):
-        n_tests, gains = 0.0, 0.0
-        for column in range(len(facts)):
-            if facts[column, node, GAIN] >= LEAST_GAIN:
-                n_tests, gains = n_tests + 1, gains + facts[column, node, GAIN]
-        bars[node] = by_mean * gains / n_tests + by_length * np.log2(n_tests) / weights[node] if n_tests else 0.0
-        winners[node], best, best_gain, best_branches = -1, 0.0, 0.0, 0.0
-        for column in range(len(facts)):
-            gain, branches, ratios[column, node] = facts[column, node, GAIN], facts[column, node, BRANCHES], -np.inf
-            if gain < LEAST_GAIN or gain < NEARLY * bars[node] or facts[column, node, SPLIT_INFORMATION] <= 0:
-                continue
-            ratio = ratios[column, node] = gain / facts[column, node, SPLIT_INFORMATION]
-            simpler = branches < best_branches or (branches == best_branches and gain > best_gain + TIE_TOLERANCE)
-            if ratio > best + TIE_TOLERANCE or (ratio > NEARLY * best and simpler):
-                winners[node], best, best_gain, best_branches = column, ratio, gain, branches

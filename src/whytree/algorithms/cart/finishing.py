@@ -15,9 +15,9 @@ from whytree.tree.tree import Tree
 
 def send_missing_with_the_majority(tree: Tree) -> Tree:
     """Where training saw no missing value, one goes to the child with more rows, and to the second on a tie."""
-    untaught = np.flatnonzero(~tree.is_leaf & (tree.routes.missing == STAY))
-    left, nodes = tree.first_child[untaught], tree.routes.nodes.copy()
-    nodes[untaught, MISSING] = tree.n_rows[left] <= tree.n_rows[left + 1]
+    nodes, (inner,) = tree.routes.nodes.copy(), tree.n_children.nonzero()
+    learnt, majority = nodes[:, MISSING].take(inner), tree.n_rows[1::2] <= tree.n_rows[2::2]  # siblings come in pairs
+    nodes[:, MISSING][inner] = np.where(learnt == STAY, majority, learnt)
     return replace(tree, routes=tree.routes.with_nodes(nodes))
 
 

@@ -56,7 +56,7 @@ class _BySide(MemoryFrontier):
         rows = starts, frontier.rows[positions], side, weights, facts
         totals = Totals.of_counts(np.diff(starts), np.zeros((len(nodes), 3)))
         data = frontier.data
-        by_weight = cls(*rows, data, replace(frontier.columns, entries=entries), totals, nodes, frontier.depth)
+        by_weight = cls(*rows, data, frontier.columns.with_entries(entries), totals, nodes, frontier.depth)
         if data.in_rows:
             return by_weight, by_weight
         if data.weight_kind == "counts":
