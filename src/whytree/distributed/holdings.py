@@ -18,6 +18,8 @@ from whytree.tree.nodes import SHARE, STAY
 from whytree.tree.routes import Routes
 from whytree.tree.routing import COLUMN, FIRST_SPLIT, choose_branch
 
+_UNKNOWN = np.empty((0, 0))
+
 
 class Holding(NamedTuple):
     """Node i has the positions from `starts[i]` up to `starts[i + 1]`. Within a node, rows are in order of class."""
@@ -26,6 +28,7 @@ class Holding(NamedTuple):
     rows: Positions  # of the block
     weights: Floats | None  # None if all are 1
     checksum: int  # of the block, which is read afresh if its worker is lost
+    class_rows: Floats = _UNKNOWN  # nodes × classes, which speed up counting if every weight is 1
 
     def targets(self, block: Block, positions: slice = slice(None), dtype: DTypeLike = np.float64) -> NDArray[Any]:
         if block.checksum != self.checksum:
@@ -54,8 +57,9 @@ class Sums(NamedTuple):
 
     @classmethod
     def of(
-        cls, n_classes: int, starts: Integers, n_branches: Integers, taken: Positions, targets: Floats, weights: Floats
-    ) -> "Sums":
+        cls, n_classes: int, starts: Integers, n_branches: Integers, taken: Positions, targets: Floats, weights: Floats,
+        class_rows: Floats = _UNKNOWN,
+    ) -> "Sums":  # fmt: skip
         """For the children of some nodes, over the rows that took one branch."""
         first_child = _first_children(n_branches)
         n_rows, figures = np.zeros(first_child[-1], np.int64), np.zeros((first_child[-1], n_classes or 6))
@@ -63,7 +67,7 @@ class Sums(NamedTuple):
             is_shared, no_shares = taken == SHARE, np.zeros(len(n_rows))
             placed = np.where(is_shared, STAY, taken) if is_shared.any() else taken
             partition.count_classes(
-                starts, first_child, placed, no_shares, targets, weights, figures[:0], n_rows, figures
+                starts, first_child, placed, no_shares, targets, weights, class_rows, n_rows, figures
             )
         else:
             partition.count_moments(starts, first_child, taken, targets, weights, n_rows, figures)
@@ -110,7 +114,7 @@ class Outcome(NamedTuple):
 
 
 class Branches(NamedTuple):
-    taken: Positions  # for each position of a holding
+    taken: NDArray[Any]  # for each position of a holding, in the narrowest type
     outcome: Outcome
 
 
@@ -123,7 +127,12 @@ def hold_all(block: Block, n_classes: int, per_row: float, class_factors: Floats
     if class_factors is not None:
         weights = class_factors[block.targets[rows]] * (1 if weights is None else weights)
         rows, weights = rows[weights > 0], weights[weights > 0]
-    return Holding(np.array([0, len(rows)]), rows.astype(np.int32), weights, block.checksum)
+    class_rows = (
+        np.bincount(block.targets, minlength=n_classes)[None].astype(np.float64)
+        if n_classes and weights is None
+        else _UNKNOWN
+    )
+    return Holding(np.array([0, len(rows)]), rows.astype(np.int32), weights, block.checksum, class_rows)
 
 
 def sum_root(block: Block, holding: Holding, n_classes: int) -> Sums:
@@ -144,12 +153,13 @@ def take_branches(block: Block, holding: Holding, coding: Coding, routes: Routes
         _place(block.codes[column], values, routes.arrays, *at_nodes, taken, missing_weight)
 
     n_classes, shares_rows = coding.target.n_classes, (routes.missing == SHARE).astype(np.int64)
-    placed = Sums.of(n_classes, starts, routes.n_branches, taken, targets, weights)
+    placed = Sums.of(n_classes, starts, routes.n_branches, taken, targets, weights, holding.class_rows)
+    kept = pool.full(len(taken), taken, np.min_scalar_type(-1 - int(routes.n_branches.max())))
     if not shares_rows.any():
-        return Branches(taken, Outcome(placed, Sums(np.zeros(0, np.int64), np.zeros((0, 1)), False), missing_weight))
+        return Branches(kept, Outcome(placed, Sums(np.zeros(0, np.int64), np.zeros((0, 1)), False), missing_weight))
     together = np.where(taken == SHARE, np.int32(0), np.int32(STAY))
     to_share = Sums.of(n_classes, starts, np.ones(len(routes), np.int64), together, targets, weights)
-    return Branches(taken, Outcome(placed, to_share, missing_weight))
+    return Branches(kept, Outcome(placed, to_share, missing_weight))
 
 
 @kernel
@@ -176,7 +186,7 @@ def outcome_of(lot: list[Branches]) -> Outcome:
     return Outcome.add(*(branches.outcome for branches in lot))
 
 
-def move_on(block: Block, holding: Holding, branches: Branches, children: tuple[Integers, Floats, Flags]) -> Holding:
+def move_on(_: Block, holding: Holding, branches: Branches, children: tuple[Integers, Floats, Flags]) -> Holding:
     """The holding of the next layer. `children` is each node's number of them, their shares, and which are open."""
     n_branches, shares, is_open = children
     sizes, to_share = branches.outcome.placed.n_rows, branches.outcome.to_share.n_rows
@@ -187,11 +197,15 @@ def move_on(block: Block, holding: Holding, branches: Branches, children: tuple[
     n_rows, all_ones = int(ends[-1]), holding.weights is None and not n_shared
     rows, weights = pool.empty(n_rows, np.int32), pool.empty(0 if all_ones else n_rows)
     moves, copies = pool.empty(len(holding.rows), np.int32), pool.empty(n_rows + n_shared if n_shared else 0, np.int32)
+    taken, no_targets = pool.full(len(branches.taken), branches.taken, np.int32), np.empty(0)
+    old_weights = pool.full(0 if all_ones else len(taken), 1) if holding.weights is None else holding.weights
     partition.move_rows(
-        holding.starts, _first_children(n_branches), branches.taken, shares, np.where(is_open, ends[:-1], -1),
-        RowArrays(*holding.read(block)), RowArrays(rows, pool.empty(n_rows), weights), moves, copies,
+        holding.starts, _first_children(n_branches), taken, shares, np.where(is_open, ends[:-1], -1),
+        RowArrays(holding.rows, no_targets, old_weights), RowArrays(rows, no_targets, weights), moves, copies,
     )  # fmt: skip
-    return Holding(ends[np.append(is_open, True)], rows, None if all_ones else weights, holding.checksum)
+    placed = branches.outcome.placed
+    class_rows = placed.figures[is_open] if all_ones and not placed.are_moments else _UNKNOWN
+    return Holding(ends[np.append(is_open, True)], rows, None if all_ones else weights, holding.checksum, class_rows)
 
 
 def _first_children(n_branches: Integers) -> Integers:

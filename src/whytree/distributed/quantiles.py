@@ -46,8 +46,12 @@ class Summary(NamedTuple):
         """
         if len(self.values) <= size:
             return self
+        others, n_steps = float(self.weights.sum()), size
+        if self.weights.max() > (common := 2 * others / (size - 1)):
+            is_rare = self.weights <= common
+            others, n_steps = float(self.weights.sum(where=is_rare)), size - 2 * int(np.count_nonzero(~is_rare))
         values, weights = np.empty(size + 1), np.empty(size + 1)
-        size = _thin(self.values, self.weights, size, values, weights)
+        size = _thin(self.values, self.weights, common, others, n_steps, values, weights)
         return Summary(values[:size], weights[:size], False)
 
 
@@ -65,14 +69,10 @@ def _join_equals(values: Floats, weights: Floats) -> int:
 
 
 @kernel
-def _thin(values: Floats, weights: Floats, size: int, new_values: Floats, new_weights: Floats) -> int:
-    """Says how many values it kept."""
-    total, others, n_steps = 0.0, 0.0, size
-    for weight in weights:
-        total += weight
-    common = 2 * total / (size - 1)
-    for weight in weights:
-        others, n_steps = others + weight * (weight <= common), n_steps - 2 * (weight > common)
+def _thin(
+    values: Floats, weights: Floats, common: float, others: float, n_steps: int, new_values: Floats, new_weights: Floats
+) -> int:
+    """`others` is the total of the weights that are no more than `common`. Says how many values it kept."""
     n_kept, step, up_to, since, goal = 0, 1, 0.0, 0.0, others * (1 / n_steps)
     for at in range(len(values)):
         up_to, since = up_to + weights[at] * (weights[at] <= common), since + weights[at]

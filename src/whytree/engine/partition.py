@@ -235,6 +235,15 @@ def count_moments(
                 moments[its, SQUARES] += weights[position] * deviation * deviation
 
 
+@inlined
+def _copy_row(old: RowArrays, position: int, moved: RowArrays, new: np.uint64, share: float) -> None:
+    moved.rows[new] = old.rows[position]
+    if len(moved.targets):
+        moved.targets[new] = old.targets[position]
+    if len(moved.weights):
+        moved.weights[new] = old.weights[position] * share
+
+
 @kernel
 def move_rows(
     starts: Integers, first_child: Integers, taken: Positions, shares: Floats, next_free: Integers, old: RowArrays,
@@ -243,15 +252,13 @@ def move_rows(
     """Give the rows of open children their new positions, which begin at `next_free[child]` (-1 if it is closed).
 
     `moves` gets each old position's new one, or -1 for none. For a row that is shared out it gets -2 - i, and its new
-    positions are listed from `copies[i]` up to a -1. `new_weights` is empty if the weights need no moving.
+    positions are listed from `copies[i]` up to a -1. What is empty in `moved` needs no moving.
     """
-    (rows, targets, weights), (new_rows, new_targets, new_weights) = old, moved
     n_copies = 0
     for node in range(len(starts) - 1):
         first, start, end = first_child[node], np.uint64(starts[node]), np.uint64(starts[node + 1])
-        if first_child[node + 1] - first == 2 and not (
-            len(copies) and _count_shared(taken, starts[node], starts[node + 1])
-        ):
+        n_shared = _count_shared(taken, starts[node], starts[node + 1]) if len(copies) else 0
+        if first_child[node + 1] - first == 2 and not n_shared:
             left, right = next_free[first], next_free[first + 1]
             left_step, right_step = left >= 0, right >= 0
             for position in range(start, end):
@@ -259,9 +266,7 @@ def move_rows(
                 moves[position] = place = goes_left * (left + 1) + goes_right * (right + 1) - 1
                 left, right = left + (goes_left & left_step), right + (goes_right & right_step)
                 if place >= 0:
-                    new_rows[np.uint64(place)], new_targets[np.uint64(place)] = rows[position], targets[position]
-                    if len(new_weights):
-                        new_weights[np.uint64(place)] = weights[position]
+                    _copy_row(old, position, moved, np.uint64(place), 1.0)
             continue
         for position in range(start, end):
             moves[position] = -1
@@ -271,9 +276,7 @@ def move_rows(
                     new = np.uint64(next_free[only])
                     next_free[only] += 1
                     moves[position] = new
-                    new_rows[new], new_targets[new] = rows[position], targets[position]
-                    if len(new_weights):
-                        new_weights[new] = weights[position]
+                    _copy_row(old, position, moved, new, 1.0)
             elif taken[position] == SHARE:
                 moves[position] = -2 - n_copies
                 for child in range(first_child[node], first_child[node + 1]):
@@ -282,8 +285,7 @@ def move_rows(
                         next_free[child] += 1
                         copies[n_copies] = new
                         n_copies += 1
-                        new_rows[new], new_targets[new] = rows[position], targets[position]
-                        new_weights[new] = weights[position] * shares[child]
+                        _copy_row(old, position, moved, new, shares[child])
                 copies[n_copies] = -1
                 n_copies += 1
 
