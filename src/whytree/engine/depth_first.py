@@ -49,7 +49,7 @@ from whytree.tree.tree import N_RIVALS
 
 _MOST_ENTRIES = 1_000_000  # of a node; a larger one is better divided among threads by its sorted columns
 _CELLS_IN_A_ROUND = 200_000_000  # a few tenths of a second, after which progress is told and Ctrl-C is heard
-_MOST_NODES = 4_096  # searched by a thread in a round
+_MOST_NODES = 8_192  # searched by a thread in a round; fewer for a small table, to keep the room in proportion
 _MOST_COUNTS = 1 << 16  # that their children hold
 _BALANCE = 0.8
 
@@ -191,7 +191,9 @@ class DepthFirst:
     def _new_growth(self, n_rows: int) -> Growth:
         width, n_layers = self._frontier.totals.sums.shape[1], n_rows.bit_length() + 1
         most_splits = len(self._frontier.ids) << min(self._limits.max_depth, 32)
-        size = max(1, min(_MOST_NODES, max(_MOST_COUNTS // (2 * width), 256), len(self._frontier.rows), most_splits))
+        all_rows = len(self._frontier.rows)
+        in_proportion = min(all_rows, max(all_rows // 64, 1_536))
+        size = max(1, min(_MOST_NODES, max(_MOST_COUNTS // (2 * width), 256), in_proportion, most_splits))
         most_keys = 2 + max(self._training.n_levels.tolist())
         n_keys, size = (2 if most_keys == 2 else 8) * size + MOST_ROWS * most_keys, size + MOST_ROWS
         (nodes, stop), (gain, missing_weight) = np.empty((2, size), np.int64), np.empty((2, size))

@@ -100,6 +100,7 @@ def _grow_frontier(
         if not len(opened):
             return
         frontier, depths = children.keep(is_open, first_id + opened), depths[opened]
+        del children  # which holds the last layer's rows
 
 
 def _stops(totals: Totals, depths: Integers, learner: Learner, max_depth: int | None) -> Integers:

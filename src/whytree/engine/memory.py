@@ -25,7 +25,7 @@ from whytree.tree.nodes import SHARE
 from whytree.tree.prediction import rows_at_nodes
 from whytree.tree.tree import Tree
 
-COUNT_TABLE_SUMS = 2_000_000  # a count table of several columns is kept to about this many sums
+COUNT_TABLE_SUMS = 1_000_000  # a count table of several columns is kept to about this many sums
 _UNKNOWN = np.empty((0, 0))
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whytree._base.dtypes import Floats, Integers, Positions
-from whytree._base.kernels import kernel, subroutine
+from whytree._base.kernels import inlined, kernel, subroutine
 from whytree.data.table import Cells
 from whytree.tree.nodes import SHARE
 
@@ -46,7 +46,7 @@ def _linear_branch(cells: Floats, at: int, column_step: int, keys: Floats, first
     return best
 
 
-@subroutine
+@inlined
 def _look_up(value: float, kind: int, first: int, last: int, keys: Floats, branches: Integers) -> int:
     """The branch of a value under a split on cuts or levels, or UNPLACED."""
     if np.isnan(value) or first == last:
@@ -62,7 +62,7 @@ def _look_up(value: float, kind: int, first: int, last: int, keys: Floats, branc
     return branches[np.uint64(low)]
 
 
-@subroutine
+@inlined
 def choose_branch(
     cells: Floats, at: int, column_step: int, nodes: Integers, splits: Integers, keys: Floats, branches: Integers,
     node: int,

@@ -86,6 +86,7 @@ def boost(root: MemoryFrontier, params: C50Params, run: Run, n_trials: int, earl
         weighted = replace(data, weights=weights * sizes)
         grown = grow_tree(root.reweighted(_to_grow_on(weights, never_wrong[0], params) * sizes), params, run)
         tree = prune_tree(grown, weighted, params, run)
+        del grown  # or it would last through the next trial's growth
         member: Member = tree
         if params.makes_rules:
             member = make_rules(tree, weighted, params, run)

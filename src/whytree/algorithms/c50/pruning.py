@@ -70,7 +70,8 @@ class Pruner:
         )
         limits = params.class_factors, params.bound.confidence, params.bound.deviate, params.min_cases
         while True:
-            (rows, new_rows), (weights, new_weights) = np.empty((2, self._room), np.int32), np.empty((2, self._room))
+            rows, weights = np.empty(self._room, np.int32), np.empty(self._room)
+            new_rows, new_weights = np.empty(self._room // 4, np.int32), np.empty(self._room // 4)
             rows[:n_rows], weights[:n_rows] = self._rows, self._data.weights[self._rows]
             found = np.empty((len(self.links), 3), np.int64)
             n_found = estimates.prune_pass(
