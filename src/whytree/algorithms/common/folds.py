@@ -136,8 +136,8 @@ def _dealt(data: TrainingSet, n_folds: int, seed: int | None) -> Iterator[Fold]:
 
 def _shuffle_copies(targets: Floats, copies: Integers, n_folds: int, seed: int | None) -> Iterator[Integers]:
     """How many copies of each row each fold holds out. Only the rows' numbers are written out, never the table."""
-    rows = np.repeat(np.arange(len(copies)), copies)
-    dealt = deal_folds(targets[rows], n_folds, seed)
+    rows = np.repeat(np.arange(len(copies), dtype=np.int32), copies)
+    dealt = deal_folds(targets[rows], n_folds, seed).astype(np.int32)
     return (np.bincount(rows[dealt == fold], minlength=len(copies)) for fold in range(n_folds))
 
 

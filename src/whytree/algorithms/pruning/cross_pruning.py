@@ -105,7 +105,7 @@ def cross_validate_sizes(
     held_out = _HeldOut(loss, subtrees.scale / whole_weight, np.zeros((2, len(cps) + 1)))
     tested = np.zeros(data.n_rows)
     dealt = folds(data, N_FOLDS if cv is None else cv, seed or 0)
-    alteration = root.data.weights / np.where(data.weights > 0, data.weights, 1)
+    alteration = 1.0 if root.data is data else root.data.weights / np.where(data.weights > 0, data.weights, 1)
     all_rows = _without_exposure(data, data.weights).sum()
     at_once = max(1, CELLS_AT_ONCE // (data.n_rows * (len(data.schema.columns) + data.target.n_classes)))
     while some := list(islice(dealt, at_once)):
@@ -117,6 +117,7 @@ def cross_validate_sizes(
             tested += fold.test
             if fold.test_table:
                 data, tested = fold.test_table, fold.test_table.weights
+        del fold  # or its weights would last through the next fold's growth
     if not tested.any():
         return table
 
