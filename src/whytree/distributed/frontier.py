@@ -16,7 +16,7 @@ from whytree._base.errors import ParameterError
 from whytree.distributed.blocks import Facts
 from whytree.distributed.counts import Counts, Parents, Request, cell_bytes, count_blocks
 from whytree.distributed.holdings import Outcome, move_on, outcome_of, take_branches
-from whytree.distributed.rounds import Lots, keep, shared, task
+from whytree.distributed.rounds import Lots, for_each, keep, shared, task
 from whytree.distributed.survey import Coding
 from whytree.engine.count_table import CountTable
 from whytree.engine.frontier import Choice, Result, Totals
@@ -121,11 +121,8 @@ class ClusterFrontier:
         """What spares counting the larger of each pair of open children."""
         if not self._whole:
             return None
-        (nodes,), first_child, number = (
-            (n_branches == 2).nonzero(),
-            np.cumsum(n_branches) - n_branches,
-            is_open.cumsum() - 1,
-        )
+        (nodes,) = (n_branches == 2).nonzero()
+        first_child, number = np.cumsum(n_branches) - n_branches, is_open.cumsum() - 1
         nodes = nodes[is_open[first_child[nodes]] & is_open[first_child[nodes] + 1]]
         left, right = first_child[nodes], first_child[nodes] + 1
         has_all = children.n_rows[left] + children.n_rows[right] == self.totals.n_rows[nodes]
@@ -162,7 +159,7 @@ class ClusterChildren:
     def __init__(self, parents: ClusterFrontier, choice: Choice) -> None:
         self._parents, self._n_branches = parents, choice.routes.n_branches
         lots, sent = parents.encoded.lots, (parents.encoded.workers_coding, shared(choice.routes))
-        self._branches = keep(lots.each(take_branches, [parents.holdings], *sent))
+        self._branches = keep(for_each(take_branches, [lots.blocks, parents.holdings], *sent))
         parts = [task(outcome_of, branches) for branches in self._branches]
         placed, to_share, self.missing_weight = lots.add_up("the children", parts, Outcome.add)
         self._are_exact = parents.are_exact and not to_share.n_rows.any()
@@ -181,7 +178,7 @@ class ClusterChildren:
 
     def keep(self, open_children: Flags, ids: Integers) -> ClusterFrontier:
         parents, children = self._parents, shared((self._n_branches, self.shares, open_children))
-        holdings = keep(parents.encoded.lots.each(move_on, [parents.holdings, self._branches], children))
+        holdings = keep(for_each(move_on, [parents.holdings, self._branches], children))
         known = parents.as_parents(self._n_branches, self.totals, open_children) if self._are_exact else None
         totals = self.totals.take(open_children)
         return ClusterFrontier(parents.encoded, holdings, totals, ids, parents.depth + 1, self._are_exact, known)

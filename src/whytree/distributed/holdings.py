@@ -13,12 +13,10 @@ from whytree.distributed.survey import Coding
 from whytree.engine import partition
 from whytree.engine.count_table import RowArrays
 from whytree.engine.frontier import Totals
-from whytree.engine.partition import HIGHEST, LOWEST, MEAN, RESIDUE, SQUARES, WEIGHT
+from whytree.engine.partition import HIGHEST, LOWEST, MEAN, NO_CLASS_ROWS, RESIDUE, SQUARES, WEIGHT
 from whytree.tree.nodes import SHARE, STAY
 from whytree.tree.routes import Routes
 from whytree.tree.routing import COLUMN, FIRST_SPLIT, choose_branch
-
-_UNKNOWN = np.empty((0, 0))
 
 
 class Holding(NamedTuple):
@@ -28,7 +26,7 @@ class Holding(NamedTuple):
     rows: Positions  # of the block
     weights: Floats | None  # None if all are 1
     checksum: int  # of the block, which is read afresh if its worker is lost
-    class_rows: Floats = _UNKNOWN  # nodes × classes, which speed up counting if every weight is 1
+    class_rows: Floats = NO_CLASS_ROWS  # nodes × classes, which speed up counting if every weight is 1
 
     def targets(self, block: Block, positions: slice = slice(None), dtype: DTypeLike = np.float64) -> NDArray[Any]:
         if block.checksum != self.checksum:
@@ -58,7 +56,7 @@ class Sums(NamedTuple):
     @classmethod
     def of(
         cls, n_classes: int, starts: Integers, n_branches: Integers, taken: Positions, targets: Floats, weights: Floats,
-        class_rows: Floats = _UNKNOWN,
+        class_rows: Floats = NO_CLASS_ROWS,
     ) -> "Sums":  # fmt: skip
         """For the children of some nodes, over the rows that took one branch."""
         first_child = _first_children(n_branches)
@@ -130,7 +128,7 @@ def hold_all(block: Block, n_classes: int, per_row: float, class_factors: Floats
     class_rows = (
         np.bincount(block.targets, minlength=n_classes)[None].astype(np.float64)
         if n_classes and weights is None
-        else _UNKNOWN
+        else NO_CLASS_ROWS
     )
     return Holding(np.array([0, len(rows)]), rows.astype(np.int32), weights, block.checksum, class_rows)
 
@@ -186,7 +184,7 @@ def outcome_of(lot: list[Branches]) -> Outcome:
     return Outcome.add(*(branches.outcome for branches in lot))
 
 
-def move_on(_: Block, holding: Holding, branches: Branches, children: tuple[Integers, Floats, Flags]) -> Holding:
+def move_on(holding: Holding, branches: Branches, children: tuple[Integers, Floats, Flags]) -> Holding:
     """The holding of the next layer. `children` is each node's number of them, their shares, and which are open."""
     n_branches, shares, is_open = children
     sizes, to_share = branches.outcome.placed.n_rows, branches.outcome.to_share.n_rows
@@ -204,7 +202,7 @@ def move_on(_: Block, holding: Holding, branches: Branches, children: tuple[Inte
         RowArrays(holding.rows, no_targets, old_weights), RowArrays(rows, no_targets, weights), moves, copies,
     )  # fmt: skip
     placed = branches.outcome.placed
-    class_rows = placed.figures[is_open] if all_ones and not placed.are_moments else _UNKNOWN
+    class_rows = placed.figures[is_open] if all_ones and not placed.are_moments else NO_CLASS_ROWS
     return Holding(ends[np.append(is_open, True)], rows, None if all_ones else weights, holding.checksum, class_rows)
 
 

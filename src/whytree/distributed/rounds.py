@@ -53,12 +53,6 @@ class Lots:
             workers += [worker] * n_lots
         return cls(lots, workers)
 
-    def each(self, work: Callable[..., Any], kept: Sequence[Sequence[Delayed]], *sent: Any) -> list[Delayed]:
-        """For each lot, the list of `work(block, *what was kept beside it, *sent)`."""
-        return [
-            task(partial(_for_each, work, len(sent)), *sent, *lists) for lists in zip(self.blocks, *kept, strict=True)
-        ]
-
     def add_up(self, what: str, parts: Sequence[Delayed], add: Callable[..., Any]) -> Any:
         """Of a part for each lot. Every worker adds its own first, so one sum leaves it."""
         by_worker = defaultdict(list)
@@ -67,12 +61,17 @@ class Lots:
         return add_up(what, [_tree(own, add) for own in by_worker.values()], add)
 
     def add_lists(self, what: str, lists: Sequence[Delayed], add: Callable[..., Any]) -> Any:
-        """The same for what `each` gives."""
+        """The same for what `for_each` gives."""
         return self.add_up(what, [task(partial(_add_list, add), each) for each in lists], add)
 
 
 def _add_list(add: Callable[..., Any], parts: list[Any]) -> Any:
     return add(*parts)
+
+
+def for_each(work: Callable[..., Any], kept: Sequence[Sequence[Any]], *sent: Any) -> list[Delayed]:
+    """For each lot, the list of `work(*items, *sent)` for its blocks. Each of `kept` has the items, lot by lot."""
+    return [task(partial(_for_each, work, len(sent)), *sent, *lists) for lists in zip(*kept, strict=True)]
 
 
 def _for_each(work: Callable[..., Any], n_sent: int, *arguments: Any) -> list[Any]:

@@ -15,7 +15,7 @@ from whytree.data.weights import WeightKind, WeightTotals
 from whytree.distributed.blocks import Facts, changed_table, count_rows_at_nodes, encode_block, facts_of
 from whytree.distributed.frontier import ClusterFrontier, Encoded
 from whytree.distributed.holdings import Sums, hold_all, sum_root
-from whytree.distributed.rounds import Lots, add_up, keep, shared, task
+from whytree.distributed.rounds import Lots, add_up, for_each, keep, shared, task
 from whytree.distributed.survey import Coding, survey
 from whytree.engine.frontier import Run
 from whytree.tree.tree import Tree
@@ -75,7 +75,7 @@ class ClusterSource:
 
     def rows_written_out(self, tree: Tree) -> Integers:
         encoded, sent = self.table.encoded, shared(tree)
-        parts = encoded.lots.each(count_rows_at_nodes, [], encoded.workers_coding, sent)
+        parts = for_each(count_rows_at_nodes, [encoded.lots.blocks], encoded.workers_coding, sent)
         return encoded.lots.add_lists("the rows at each node", parts, _add_arrays)
 
     def with_weights_as(self, kind: WeightKind | None, per_row: float = 1.0) -> "ClusterSource":
@@ -86,10 +86,9 @@ class ClusterSource:
 
     def root(self, run: Run) -> ClusterFrontier:
         encoded, n_classes = self.table.encoded, self.target.n_classes
-        holdings = keep(encoded.lots.each(hold_all, [], n_classes, self.per_row, self.class_factors))
-        totals = encoded.lots.add_lists(
-            "the root", encoded.lots.each(sum_root, [holdings], n_classes), Sums.add
-        ).totals()
+        holdings = keep(for_each(hold_all, [encoded.lots.blocks], n_classes, self.per_row, self.class_factors))
+        parts = for_each(sum_root, [encoded.lots.blocks, holdings], n_classes)
+        totals = encoded.lots.add_lists("the root", parts, Sums.add).totals()
         if not totals.n_rows[0]:
             raise DataError("Every row has a weight of zero. At least one weight must be above zero.")
         are_whole = n_classes > 0 and self.weight_totals.whole and self.per_row == 1 and self.class_factors is None

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from whytree._base.dtypes import Flags, Floats, Integers
 from whytree._base.kernels import inlined, kernel
-from whytree._base.kernels.intrinsics import prefetch
+from whytree._base.kernels.intrinsics import CELLS_IN_A_LINE, prefetch
 from whytree._base.threads import Threads
 from whytree.data.table import Cells, Table
 from whytree.engine.scoring import sort_by_key
@@ -22,7 +22,6 @@ LEAST_ROWS = 2_000  # for count tables, a smaller table is sorted in no time
 
 _ROWS_FOR_A_VALUE = 8  # with fewer, to sort a column of more than FEW_VALUES is quicker than to count it
 _SAMPLE_ROWS = 1_024
-_CELLS_IN_A_LINE = 8  # of the cache
 _SURELY_FEW = 8  # values in the sample; such a column gets a small hash table
 _COLUMNS_AT_ONCE, _ROWS_AT_ONCE = 256, 128  # a block of a row-major table that stays in cache while it is read
 
@@ -114,10 +113,10 @@ def _code_as_met(
             n_bits[slot] += 1
         firsts[slot + 1] = firsts[slot] + (1 << n_bits[slot])
     hashed = np.zeros(firsts[len(columns)], np.uint16)  # a hash table for each column, which holds code + 1
-    share = _ROWS_AT_ONCE * row_step // len(columns) if _CELLS_IN_A_LINE < row_step <= 2 * len(columns) else 0
+    share = _ROWS_AT_ONCE * row_step // len(columns) if CELLS_IN_A_LINE < row_step <= 2 * len(columns) else 0
     for block in range(0, codes.shape[1], _ROWS_AT_ONCE):
         for slot in range(len(columns)):
-            for ahead in range(0, share, _CELLS_IN_A_LINE):  # each column fetches its share of the next block
+            for ahead in range(0, share, CELLS_IN_A_LINE):  # each column fetches its share of the next block
                 prefetch(bits, (block + _ROWS_AT_ONCE) * row_step + slot * share + ahead)
             if room[slot] and (n_values[slot] or not block):
                 cells = bits[block * row_step + columns[slot] * column_step :]

@@ -1,7 +1,7 @@
 """The columns of a frontier in memory. Each is either sorted, and moved with the rows, or few-valued and counted."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from whytree._base import limits
-from whytree._base.dtypes import Floats, Integers, Positions
+from whytree._base.dtypes import Flags, Floats, Integers, Positions
 from whytree._base.threads import Threads
 from whytree.data.table import Table
 from whytree.engine import counting, partition
@@ -95,11 +95,9 @@ class Lot(NamedTuple):
         """In parts of about so many cells."""
         if len(self.columns) * min(self.most_values * n_nodes, n_rows) <= budget:
             return [self]
-        parts = self.most_cells(n_rows, n_nodes).cumsum() // budget
-        edges = [0, *(1 + np.flatnonzero(np.diff(parts))).tolist(), len(parts)]
         return [
             self._replace(columns=self.columns[a:b], places=self.places[a:b], n_values=self.n_values[a:b])
-            for a, b in pairwise(edges)
+            for a, b in _runs_of_equals(self.most_cells(n_rows, n_nodes).cumsum() // budget)
         ]
 
 
@@ -138,7 +136,6 @@ class Columns:
             if self.few is not None:
                 places = np.where(counted, self.few.slots[columns], places)
                 n_values = np.where(counted, self.few.n_values[self.few.slots[columns]], n_values)
-            edges = [0, *(1 + np.flatnonzero(counted[1:] != counted[:-1])).tolist(), len(columns)]
             self._lots[key] = [
                 Lot(
                     columns[a:b].copy(),
@@ -147,7 +144,7 @@ class Columns:
                     n_values[a:b],
                     int(n_values[a:b].max(initial=0)),
                 )
-                for a, b in pairwise(edges)
+                for a, b in _runs_of_equals(counted)
             ]
         return self._lots[key]
 
@@ -217,6 +214,10 @@ class UnsortedColumns(Columns):
         missing_weight = np.zeros(len(routes))
         place_the_rest(self.table.cells, routes.arrays, rows.starts, rows.rows, rows.weights, taken, missing_weight)
         return taken, missing_weight
+
+
+def _runs_of_equals(values: Integers | Flags) -> Iterable[tuple[int, int]]:
+    return pairwise([0, *(1 + np.flatnonzero(values[1:] != values[:-1])).tolist(), len(values)])
 
 
 def _room_for_cells(n_cells: int, width: int, new_sums: Callable[..., Floats]) -> tuple[Floats, Integers, Floats]:

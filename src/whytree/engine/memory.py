@@ -19,6 +19,7 @@ from whytree.engine.columns import Columns, FrontierRows, WeightFacts
 from whytree.engine.count_table import CountTable, RowArrays
 from whytree.engine.counting import NodeKinds, number_classes
 from whytree.engine.frontier import Choice, Result, Run, Totals
+from whytree.engine.partition import NO_CLASS_ROWS
 from whytree.engine.row_search import search_cuts, search_subsets
 from whytree.engine.search import Search, SearchParams
 from whytree.tree.nodes import SHARE
@@ -26,7 +27,6 @@ from whytree.tree.prediction import rows_at_nodes
 from whytree.tree.tree import Tree
 
 COUNT_TABLE_SUMS = 1_000_000  # a count table of several columns is kept to about this many sums
-_UNKNOWN = np.empty((0, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +180,7 @@ class MemoryFrontier(FrontierRows):
             totals = Totals.of_counts(starts[1:].copy(), counts[None].astype(np.float64))
         else:
             all_in_one = np.array([0, 1]), np.zeros(len(rows), np.int32), np.ones(1)
-            totals = _count_children(data.target, starts, *all_in_one, targets, weights, _UNKNOWN)
+            totals = _count_children(data.target, starts, *all_in_one, targets, weights, NO_CLASS_ROWS)
         return cls(starts, rows, targets, weights, facts, data, columns, totals, np.zeros(1, np.int64), depth)
 
     @staticmethod
@@ -287,11 +287,11 @@ class MemoryChildren:
         self._first_child = np.zeros(len(parents.ids) + 1, np.int64)
         np.add.accumulate(self._n_branches, out=self._first_child[1:])
         self.shares, self._n_shared = np.zeros(self._first_child.item(-1)), 0
-        grouped, has_shares = (parents.starts, self._first_child, self.taken), SHARE in choice.routes.missing.tolist()
+        grouped, has_shares = (parents.starts, self._first_child, self.taken), SHARE in choice.routes.missing
         if has_shares:
             self._n_shared = partition.find_shares(*grouped, parents.weights, choice.min_share, self.shares)
             self.shares = self.shares if choice.shares is None else choice.shares
-        figures = parents.targets, parents.weights, parents.totals.sums if parents.facts.all_ones else _UNKNOWN
+        figures = parents.targets, parents.weights, parents.totals.sums if parents.facts.all_ones else NO_CLASS_ROWS
         self.totals = _count_children(parents.target, *grouped, self.shares, *figures)
         if has_shares and choice.shares is None:
             partition.find_other_shares(self._first_child, self.totals.weight, choice.min_share, self.shares)

@@ -32,6 +32,8 @@ from whytree.tree.routing import (
 # The columns of a table of moments.
 WEIGHT, MEAN, RESIDUE, SQUARES, LOWEST, HIGHEST = range(6)
 
+NO_CLASS_ROWS = np.empty((0, 0))  # see `count_classes`
+
 _ENTRIES_AT_ONCE = 512
 
 

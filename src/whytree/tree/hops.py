@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from whytree._base.dtypes import Floats, Integers, Positions
 from whytree._base.kernels import inlined, kernel
-from whytree._base.kernels.intrinsics import prefetch
+from whytree._base.kernels.intrinsics import CELLS_IN_A_LINE, prefetch
 from whytree.data.table import Cells
 from whytree.tree.routes import Routes
 from whytree.tree.routing import CUTS, FIRST_SPLIT, LAST_SPLIT, LEVELS, STRICT_CUTS
@@ -25,7 +25,6 @@ _START, _SIZE = 0, 1
 
 _BLOCK = 256  # rows that move down together
 _FIRST_STEPS, _STEPS = 10, 6  # before each look at which of them have arrived
-_CELLS_IN_A_LINE = 8  # of the cache
 _MOST_FETCHED, _AHEAD = 128, 4  # cells in a row; eights of rows
 _MOST_TABLE_ENTRIES = 1 << 24
 
@@ -125,7 +124,7 @@ def hop_down(table: Cells, hops: Hops, depth: int, begin: int, end: int, reached
             for turn in range(n_moving, n_moving + np.uint64(8)):  # to make up the last eight
                 offsets[turn], nodes[turn] = offsets[0], nodes[0]
             for turn in range(np.uint64(0), n_moving, np.uint64(8)):
-                for ahead in range(0, n_ahead, _CELLS_IN_A_LINE):
+                for ahead in range(0, n_ahead, CELLS_IN_A_LINE):
                     prefetch(cells, np.int64(offsets[turn]) + _AHEAD * n_ahead + ahead)
                 _hop_eight(cells, step, hops, n_steps, offsets[turn:], nodes[turn:])
             if depth <= _FIRST_STEPS:

@@ -154,7 +154,7 @@ class Routes:
         arrays = zip(*((part.nodes, part.splits, part.notes, part.keys, part.branches) for part in parts), strict=True)
         whole, n_nodes, n_splits, n_keys = cls(*map(np.concatenate, arrays)), 0, 0, 0
         for part in parts:
-            if n_splits and len(part.splits):
+            if len(part.splits) and (n_splits or n_keys):
                 nodes, splits = whole.nodes[n_nodes:][: len(part)], whole.splits[n_splits:][: len(part.splits)]
                 nodes[:, FIRST_SPLIT] += n_splits
                 nodes[:, LAST_SPLIT] += n_splits

@@ -47,7 +47,7 @@ def _linear_branch(cells: Floats, at: int, column_step: int, keys: Floats, first
 
 
 @inlined
-def _look_up(value: float, kind: int, first: int, last: int, keys: Floats, branches: Integers) -> int:
+def look_up(value: float, kind: int, first: int, last: int, keys: Floats, branches: Integers) -> int:
     """The branch of a value under a split on cuts or levels, or UNPLACED."""
     if np.isnan(value) or first == last:
         return UNPLACED
@@ -71,7 +71,7 @@ def choose_branch(
         kind, first, last = splits[split, KIND], splits[split, FIRST_KEY], splits[split, LAST_KEY]
         if kind == LINEAR:
             return _linear_branch(cells, at, column_step, keys, first, last, nodes[node, N_BRANCHES]), 0
-        branch = _look_up(cells[at + splits[split, COLUMN] * column_step], kind, first, last, keys, branches)
+        branch = look_up(cells[at + splits[split, COLUMN] * column_step], kind, first, last, keys, branches)
         if branch != UNPLACED:
             return branch, split - nodes[node, FIRST_SPLIT]
     return nodes[node, MISSING], UNPLACED
@@ -101,7 +101,7 @@ def place_rows(
     for index in range(np.uint64(len(rows))):
         at, branch = rows[index] * row_step, UNPLACED
         if kind != LINEAR:  # most rows need no more than this
-            branch = _look_up(cells[np.uint64(at + offset)], kind, first, last, keys, branches)
+            branch = look_up(cells[np.uint64(at + offset)], kind, first, last, keys, branches)
         if branch == UNPLACED:
             branch, by = choose_branch(cells, at, column_step, nodes, splits, keys, branches, node)
             missing_weight += weights[index] if by != 0 else 0.0

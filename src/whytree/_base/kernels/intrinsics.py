@@ -6,6 +6,8 @@ from typing import Any
 
 from whytree._base.kernels.uncompiled import Routine
 
+CELLS_IN_A_LINE = 8  # of the cache, which is what `prefetch` brings
+
 
 class Intrinsic(Routine):
     """`generate` takes the types of the arguments, and gives a signature and a function that emits the code."""

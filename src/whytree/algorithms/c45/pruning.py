@@ -11,7 +11,8 @@ from whytree.algorithms.c45.raising import Sorter, prune_rows
 from whytree.algorithms.c45.settings import COLLAPSE_MARGIN, C45Settings
 from whytree.algorithms.common.branch_order import SortingRoom
 from whytree.algorithms.common.error_bounds import ErrorBound
-from whytree.engine.frontier import Run, Source, largest_counts
+from whytree.algorithms.common.gain_ratio import leaf_errors
+from whytree.engine.frontier import Run, Source
 from whytree.engine.memory import TrainingSet
 from whytree.engine.recorder import Recorder
 from whytree.tree.edit import make_leaves
@@ -46,7 +47,7 @@ class Judgement(NamedTuple):
 
 
 def collapse(tree: Tree, recorder: Recorder | None) -> Tree:
-    errors = tree.weight - largest_counts(tree.counts)
+    errors = leaf_errors(tree)
     below = tree.sum_over_leaves(errors)
     useless = below >= errors - COLLAPSE_MARGIN
     if recorder:

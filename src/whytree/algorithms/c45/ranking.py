@@ -7,9 +7,8 @@ import numpy as np
 from whytree._base.dtypes import Flags, Floats, Integers
 from whytree._base.kernels import kernel
 from whytree.algorithms.c45.settings import EPSILON, C45Settings
-from whytree.algorithms.common.gain_ratio import BestSplits
+from whytree.algorithms.common.gain_ratio import BestSplits, rank_winner_first
 from whytree.data.schema import Schema
-from whytree.engine.frontier import rank_column
 from whytree.tree.nodes import Stop
 from whytree.tree.tree import N_RIVALS
 
@@ -64,11 +63,11 @@ def filters(settings: C45Settings) -> bool:
 def _rank_splits(tests: tuple, weight: Floats, rules: tuple[bool, bool, bool], by_level: Flags, many: Flags) -> tuple:
     (raw_gain, information, n_candidates), (penalises, filters, by_ratio) = tests, rules
     n_columns, n_nodes = shape = raw_gain.shape
-    penalty, gain, ratio = np.zeros(shape), np.empty(shape), np.zeros(shape)
+    penalty, gain, ratio, merits = np.zeros(shape), np.empty(shape), np.zeros(shape), np.empty(shape)
     valid, averaged, eligible = np.empty(shape, np.bool_), np.empty(shape, np.bool_), np.empty(shape, np.bool_)
     score, average, winners = ratio if by_ratio else gain, np.empty(n_nodes), np.empty(n_nodes, np.int64)
     stop, won = np.zeros(n_nodes, np.int64), np.zeros(n_nodes)
-    columns, scores = np.empty((n_nodes, 1 + N_RIVALS), np.int64), np.zeros((n_nodes, 1 + N_RIVALS))
+    columns, scores = np.empty((n_nodes, 1 + N_RIVALS), np.int64), np.empty((n_nodes, 1 + N_RIVALS))
     for node in range(n_nodes):
         total, n_averaged, any_offered, any_gains, any_pays = 0.0, 0, False, False, False
         for column in range(n_columns):
@@ -85,20 +84,15 @@ def _rank_splits(tests: tuple, weight: Floats, rules: tuple[bool, bool, bool], b
             any_gains, any_pays = any_gains or (offered and raw > EPSILON), any_pays or (is_valid and raw > EPSILON)
         average[node], winner, best = total / n_averaged if n_averaged else np.nan, -1, 0.0
         for column in range(n_columns):  # a column takes the lead only if it clearly beats the leader, or else zero
-            eligible[column, node] = valid[column, node] and (
-                not filters or gain[column, node] >= average[node] - AVERAGE_SLACK
-            )
-            if eligible[column, node] and score[column, node] - best > EPSILON:
-                winner, best = column, score[column, node]
-        for rank in range(1 + N_RIVALS):
-            columns[node, rank] = -1
-        for column in range(n_columns):
-            if eligible[column, node]:
-                merit = np.inf if column == winner else score[column, node]
-                rank_column(columns[node], scores[node], column, merit, EPSILON)
+            passes = not filters or gain[column, node] >= average[node] - AVERAGE_SLACK
+            eligible[column, node] = valid[column, node] and passes
+            merit = merits[column, node] = score[column, node] if eligible[column, node] else -np.inf
+            if merit - best > EPSILON:
+                winner, best = column, merit
         winners[node] = winner
+        rank_winner_first(merits, node, winner, EPSILON, columns, scores)
         if winner >= 0:
-            scores[node, 0], won[node] = best, raw_gain[winner, node] * weight[node]
+            won[node] = raw_gain[winner, node] * weight[node]
         elif any_gains:
             stop[node] = _NO_SPLIT if any_pays else _SMALL_GAIN  # the penalty took it all
         else:

@@ -7,7 +7,8 @@ import numpy as np
 from whytree._base.dtypes import Floats, Integers
 from whytree._base.kernels import inlined, kernel
 from whytree.algorithms.c50.scoring import BRANCHES, GAIN, GROUPED, LEAST_GAIN, NEARLY, SPLIT_INFORMATION
-from whytree.engine.frontier import TIE_TOLERANCE, rank_column
+from whytree.algorithms.common.gain_ratio import rank_winner_first
+from whytree.engine.frontier import TIE_TOLERANCE
 from whytree.tree.nodes import Stop
 from whytree.tree.tree import N_RIVALS
 
@@ -30,7 +31,7 @@ def choose_tests(facts: Floats, weights: Floats, kinds: Integers, leaf_rate: flo
     n_nodes = len(weights)
     ratios, bars, winners = np.empty((len(facts), n_nodes)), np.zeros(n_nodes), np.empty(n_nodes, np.int64)
     stop, gain = np.zeros(n_nodes, np.int64), np.zeros(n_nodes)
-    columns, scores = np.empty((n_nodes, 1 + N_RIVALS), np.int64), np.zeros((n_nodes, 1 + N_RIVALS))
+    columns, scores = np.empty((n_nodes, 1 + N_RIVALS), np.int64), np.empty((n_nodes, 1 + N_RIVALS))
     for node in range(n_nodes):
         n_tests, gains, has_test = 0.0, 0.0, False
         for column in range(len(facts)):
@@ -43,15 +44,11 @@ def choose_tests(facts: Floats, weights: Floats, kinds: Integers, leaf_rate: flo
         if n_tests:
             bars[node] = bar.by_mean * gains / n_tests + bar.by_length * np.log2(n_tests) / weights[node]
         winner = winners[node] = _best_ratio(facts, node, bars[node], ratios)
-        for rank in range(1 + N_RIVALS):
-            columns[node, rank] = -1
-        for column in range(len(facts)):  # a near tie may have gone to a lower ratio
-            merit = np.inf if column == winner else ratios[column, node]
-            rank_column(columns[node], scores[node], column, merit, TIE_TOLERANCE)
+        rank_winner_first(ratios, node, winner, TIE_TOLERANCE, columns, scores)
         if winner < 0:
             stop[node] = _SMALL_GAIN if has_test else _NO_SPLIT
         else:
-            scores[node, 0], gain[node] = ratios[winner, node], facts[winner, node, GAIN] * weights[node]
+            gain[node] = facts[winner, node, GAIN] * weights[node]
     return (ratios, bars, winners), (stop, gain, columns, scores)
 
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from whytree._base.dtypes import Floats, Integers
 from whytree._base.kernels import kernel
-from whytree.algorithms.c50.growing import leaf_errors
 from whytree.algorithms.c50.params import ROUNDING, C50Params
+from whytree.algorithms.common.gain_ratio import leaf_errors
 from whytree.engine.memory import TrainingSet
 from whytree.engine.recorder import Recorder
 from whytree.tree.edit import make_leaves

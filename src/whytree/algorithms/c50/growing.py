@@ -9,7 +9,8 @@ from whytree._base.dtypes import Flags, Floats, Integers, Positions
 from whytree.algorithms.c50.learner import C50
 from whytree.algorithms.c50.params import C50Params
 from whytree.algorithms.c50.scoring import NEARLY
-from whytree.engine.frontier import Choice, Run, Totals, largest_counts
+from whytree.algorithms.common.gain_ratio import leaf_errors
+from whytree.engine.frontier import Choice, Run, Totals
 from whytree.engine.grow import grow
 from whytree.engine.memory import MemoryFrontier, TrainingSet
 from whytree.engine.recorder import Recorder
@@ -43,11 +44,6 @@ class Collapse(NamedTuple):
     idle: Flags
     errors: Floats
     below: Floats
-
-
-def leaf_errors(tree: Tree) -> Floats:
-    """The weight that each node would misclassify as a leaf."""
-    return tree.weight - largest_counts(tree.counts)
 
 
 def grow_tree(root: MemoryFrontier, params: C50Params, run: Run) -> Grown:

@@ -54,14 +54,12 @@ class C50:
 
     def stops(self, totals: Totals) -> Integers:
         weight, leaf_rate = totals.weight, self.params.leaf_rate
-        found = stops(
+        return stops(
             (weight < EMPTY_BELOW, Stop.EMPTY),
             (weight < 2 * self.params.min_cases - ROUNDING, Stop.TOO_SMALL),
             (largest_counts(totals.sums) >= scoring.NEARLY * weight, Stop.NEARLY_PURE),
+            ((leaf_rate > 0) & (np.rint(leaf_rate * weight) < 2), Stop.MAX_LEAVES),
         )
-        if leaf_rate:  # a node may have this many leaves below it, rounded
-            found[(found == 0) & (leaf_rate * weight < 1.5)] = int(Stop.MAX_LEAVES)
-        return found
 
     def choose(self, frontier: MemoryFrontier) -> Choice:
         params, totals = self.params, frontier.totals
@@ -81,8 +79,8 @@ class C50:
 
     def routes(self, ranking: C50Ranking) -> Routes:
         winners, n_nodes = ranking.winners, len(ranking.winners)
-        cuts, blank = ranking.facts[winners, np.arange(n_nodes), CUT], np.zeros(n_nodes, np.int64)
-        routes = routes_of_winners(winners, self.params.schema.n_levels, cuts, np.zeros(n_nodes), blank + SHARE)
+        cuts, missing = ranking.facts[winners, np.arange(n_nodes), CUT], np.full(n_nodes, SHARE)
+        routes = routes_of_winners(winners, self.params.schema.n_levels, cuts, np.zeros(n_nodes), missing)
         if self.params.schema.all_numbers:
             return routes
         for groups in ranking.groupings or [_NO_GROUPS]:
@@ -125,7 +123,7 @@ def score_cuts(
     count_table: CountTable, totals: Totals, params: C50Params, facts: Floats, remainders: Floats = _NO_CUTS
 ) -> None:
     """Fill the facts of the count table's columns that are cut, or that have a branch for each level."""
-    if set(params.kinds[count_table.columns].tolist()) != {GROUPED}:
+    if np.count_nonzero(params.kinds[count_table.columns] != GROUPED):
         scoring.score_plain_tests(_problem(count_table, totals, params), facts, remainders)
 
 

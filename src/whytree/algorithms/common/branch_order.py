@@ -8,7 +8,19 @@ from whytree._base.dtypes import Floats, Integers, Positions
 from whytree._base.kernels import inlined
 from whytree._base.kernels.intrinsics import pick
 from whytree.data.table import Cells
-from whytree.tree.routing import COLUMN, CUTS, FIRST_KEY, FIRST_SPLIT, KIND, LAST_KEY, MISSING, N_BRANCHES, RouteArrays
+from whytree.tree.routing import (
+    COLUMN,
+    CUTS,
+    FIRST_KEY,
+    FIRST_SPLIT,
+    KIND,
+    LAST_KEY,
+    LEVELS,
+    MISSING,
+    N_BRANCHES,
+    RouteArrays,
+    look_up,
+)
 
 
 class SortingRoom(NamedTuple):
@@ -30,10 +42,8 @@ def sort_by_branch(
     Returns the weight that the split could not place. Most rows tend to take one branch, and would wait for each other
     at its counter. So they are set apart first, at the front of the room, and the others at its back.
     """
-    missing_weight, n_branches = (
-        _take_branches(table, routes, node, rows, weights, room.taken),
-        routes.nodes[node, N_BRANCHES],
-    )
+    missing_weight = _take_branches(table, routes, node, rows, weights, room.taken)
+    n_branches = routes.nodes[node, N_BRANCHES]
     for branch in range(n_branches + 2):
         bounds[branch] = 0
     if not len(rows):
@@ -66,10 +76,8 @@ def _take_branches(
     table: Cells, routes: RouteArrays, node: int, rows: Positions, weights: Floats, taken: Positions
 ) -> float:
     (cells, row_step, column_step), (nodes, splits, keys, branches) = table, routes
-    split, fallback = (
-        nodes[node, FIRST_SPLIT],
-        nodes[node, N_BRANCHES] if nodes[node, MISSING] < 0 else nodes[node, MISSING],
-    )
+    split = nodes[node, FIRST_SPLIT]
+    fallback = nodes[node, N_BRANCHES] if nodes[node, MISSING] < 0 else nodes[node, MISSING]
     first, last, offset = splits[split, FIRST_KEY], splits[split, LAST_KEY], splits[split, COLUMN] * column_step
     by_cut, cut, missing_weight = splits[split, KIND] == CUTS, keys[first], 0.0
     for index in range(np.uint64(len(rows) if by_cut else 0)):
@@ -88,13 +96,7 @@ def _take_branches(
 
 @inlined
 def _find_level(value: float, keys: Floats, branches: Integers, first: int, last: int) -> int:
-    """A level's branch, or -1."""
-    if not value >= 0:
-        return -1
-    low = first + int(value)
-    if low >= last or keys[np.uint64(low)] != value:  # not every level is listed
-        low, high = first, last - 1
-        while low < high:
-            middle = (low + high) >> 1
-            low, high = (middle + 1, high) if keys[np.uint64(middle)] < value else (low, middle)
-    return branches[np.uint64(low)] if keys[np.uint64(low)] == value else -1
+    """As `look_up`, but with no search if every level up to this one is listed."""
+    if 0 <= value < last - first and keys[np.uint64(first + int(value))] == value:
+        return branches[np.uint64(first + int(value))]
+    return look_up(value, LEVELS, first, last, keys, branches)

@@ -10,9 +10,9 @@ import numpy as np
 
 from whytree._base import limits
 from whytree._base.dtypes import Flags, Floats, Integers
-from whytree._base.kernels import kernel, subroutine
+from whytree._base.kernels import inlined, kernel, subroutine
 from whytree.engine.count_table import CountArrays, CountTable
-from whytree.engine.frontier import Totals
+from whytree.engine.frontier import Totals, largest_counts, rank_column
 from whytree.tree.nodes import STAY
 from whytree.tree.routes import MARGIN, Routes
 from whytree.tree.routing import (
@@ -27,6 +27,7 @@ from whytree.tree.routing import (
     MISSING,
     N_BRANCHES,
 )
+from whytree.tree.tree import N_RIVALS, Tree
 
 NEGLIGIBLE = 1e-6  # a smaller count holds no information
 SIDE_SHARE, MOST_SIDE = 0.1, 25.0  # each side of a cut holds this part of the rows per class, but need not pass 25
@@ -52,6 +53,11 @@ def logarithms(weight: float) -> Floats:
     """n·log₂ n for the whole counts that a table of this weight can have, which spares most logarithms."""
     counts = np.arange(int(min(weight, _MOST_LOGARITHMS)) + 1, dtype=np.float64)
     return counts * np.log2(np.maximum(counts, 1))
+
+
+def leaf_errors(tree: Tree) -> Floats:
+    """The weight that each node would misclassify as a leaf."""
+    return tree.weight - largest_counts(tree.counts)
 
 
 class BestSplits:
@@ -132,6 +138,24 @@ def _routes_of_winners(
             keys[key], keys[key + 1], notes[split, MARGIN] = cuts[node], np.inf, margins[node]
         split, key = split + 1, key + n_branches
     return nodes, splits, notes, keys, branches
+
+
+@inlined
+def rank_winner_first(
+    merits: Floats, node: int, winner: int, tolerance: float, columns: Integers, scores: Floats
+) -> None:
+    """Fill a node's row of a `Choice`'s columns and scores, from columns × nodes of merits.
+
+    The winner leads even if a near tie went to it from a higher merit.
+    """
+    for rank in range(1 + N_RIVALS):
+        columns[node, rank], scores[node, rank] = -1, 0.0
+    for column in range(len(merits)):
+        rank_column(
+            columns[node], scores[node], column, np.inf if column == winner else merits[column, node], tolerance
+        )
+    if winner >= 0:
+        scores[node, 0] = merits[winner, node]
 
 
 @subroutine

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from whytree._base.dtypes import Floats
-from whytree.algorithms.c50.growing import leaf_errors
 from whytree.algorithms.c50.params import C50Params
 from whytree.algorithms.c50.rules.candidates import CandidateRule, propose
 from whytree.algorithms.c50.rules.sample import RuleData
 from whytree.algorithms.c50.rules.selection import RuleSelection, select
+from whytree.algorithms.common.gain_ratio import leaf_errors
 from whytree.data.target import Target
 from whytree.engine.frontier import Run
 from whytree.engine.memory import TrainingSet
